@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Set Khromix up in .venv and run it. Needs only the standard library.
 
-python3 run.py demo     watch a simulated session
-python3 run.py test     run the tests; further arguments go to pytest
-python3 run.py ARGS     run `khromix ARGS`
+python3 run.py demo         watch a simulated session
+python3 run.py test         run the quick tests; further arguments go to pytest
+python3 run.py test --all   run every test
+python3 run.py ARGS         run `khromix ARGS`
 """
 
 # This file must parse on old Pythons, so that it can find a newer one or say what to install.

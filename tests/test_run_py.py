@@ -9,6 +9,7 @@ import run
 from tests.support.lab import ROOT
 
 
+@pytest.mark.slow
 def test_the_demo_needs_no_display_and_recovers_its_planted_effects(model, tmp_path):
     env = {**os.environ, "KHROMIX_VOSK_MODEL": str(model), "DISPLAY": ""}
     command = [sys.executable, ROOT / "run.py", "demo", "--out", tmp_path / "étude 1"]

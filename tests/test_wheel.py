@@ -2,9 +2,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support.lab import ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_all_that_it_needs_away_from_the_checkout(tmp_path):
     pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT]
     subprocess.run(pip, check=True)

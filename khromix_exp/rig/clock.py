@@ -5,6 +5,7 @@ but never early, so the truth is the lower envelope of those pairs.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -18,6 +19,14 @@ now: Final = time.perf_counter
 _SPAN_S: Final = 1.0
 _FEWEST_SPANS: Final = 8
 _LARGEST_DRIFT: Final = 0.02
+
+
+@dataclass(frozen=True)
+class Clock:
+    """What a session waits by. Tests pass one that jumps ahead."""
+
+    now: Callable[[], float] = time.perf_counter
+    sleep: Callable[[float], None] = time.sleep
 
 
 def wall_time() -> str:

@@ -1,7 +1,6 @@
 """Showing a session's scenes."""
 
 import math
-import time
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any, Final
@@ -9,7 +8,7 @@ from typing import Any, Final
 from khromix_exp.design.config import Config
 from khromix_exp.rig import scenes
 from khromix_exp.rig.card_art import CARD_SIZE, CardArt
-from khromix_exp.rig.clock import now
+from khromix_exp.rig.clock import Clock
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR, Painter
 from khromix_exp.rig.scenes import Scene
 from khromix_exp.rig.tape import Tape
@@ -33,10 +32,12 @@ class Screen:
         painter: Painter,
         config: Config,
         tape: Tape | None,
+        clock: Clock,
         *,
         photodiode: bool,
         simulated: bool,
     ) -> None:
+        self.clock = clock
         self.watchers: list[Watcher] = []
         self.window = window = painter.window
         self._painter, self._config, self._tape = painter, config, tape
@@ -86,7 +87,7 @@ class Screen:
         """Keep the scene up until `done()`, or until the next should appear at `until`."""
         self._pressed = self.window.keys()
         while not done() and self.window.frame_before(until):
-            if self._has_meter() and now() - self._metered > _METER_STEP_S:
+            if self._has_meter() and self.clock.now() - self._metered > _METER_STEP_S:
                 self._move_meter()
                 self.window.flip(self._frame())
             else:
@@ -104,12 +105,12 @@ class Screen:
 
         Nothing is drawn meanwhile, because waiting for each refresh would round the time to it.
         """
-        while now() < until:
+        while self.clock.now() < until:
             pressed = self.window.keys()
             for key in (name.removeprefix("num_") for name in pressed):
                 if key in keys:
-                    return key, now()
-            time.sleep(_KEY_POLL_S)
+                    return key, self.clock.now()
+            self.clock.sleep(_KEY_POLL_S)
         return None
 
     def _has_meter(self) -> bool:
@@ -119,7 +120,7 @@ class Screen:
         )
 
     def _move_meter(self) -> None:
-        self._metered = now()
+        self._metered = self.clock.now()
         level = level_db(self._tape.latest(0.1)) if self._tape else -math.inf
         share = min(1.0, max(0.005, 1 + level / _METER_RANGE_DB))
         self._meter[1].size = (share, 1)

@@ -14,6 +14,7 @@ import numpy as np
 
 import khromix_exp
 from khromix_exp.design.config import Config
+from khromix_exp.rig.clock import Clock
 from khromix_exp.rig.ear import Ear
 from khromix_exp.rig.fonts import load_font
 from khromix_exp.rig.microphone import Microphone
@@ -89,6 +90,7 @@ class Equipment(ExitStack):
             Painter(window, font),
             config,
             source.tape if source else None,
+            Clock(),
             photodiode=options.photodiode,
             simulated=identity.simulated,
         )

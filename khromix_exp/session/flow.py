@@ -9,7 +9,7 @@ from typing import Final
 
 from khromix_exp.cards.scoring import block_points
 from khromix_exp.design.trial import Trial
-from khromix_exp.rig.clock import now, wall_time
+from khromix_exp.rig.clock import wall_time
 from khromix_exp.rig.quality import AUTOMATIC_GAIN, GainWatch
 from khromix_exp.rig.scenes import Blank, Message
 from khromix_exp.session import texts
@@ -41,7 +41,7 @@ class Flow:
         self.points: list[tuple[int, int]] = []
         self._stage, self._writer, self._report = stage, writer, report
         self._left = limit
-        self._run_start = now()
+        self._run_start = stage.now()
         self._tally: Counter[str] = Counter()
         self._gain = GainWatch()
         self._gated_silences = 0
@@ -104,7 +104,7 @@ class Flow:
         stage = self._stage
         stage.screen.hold(stage.screen.show(Blank()) + 0.05)
         stage.screen.window.watch.disturbance = None
-        return now() + _SETTLE_S
+        return stage.now() + _SETTLE_S
 
     def _pause(self, trouble: str) -> float:
         stage, wording = self._stage, self._stage.config.texts
@@ -112,7 +112,7 @@ class Flow:
             stage.tell(Message(wording.paused, "The trial is saved now.", wording.go_on))
         else:
             recover(stage, trouble)
-        self._trouble, self._gated_silences, self._run_start = None, 0, now()
+        self._trouble, self._gated_silences, self._run_start = None, 0, stage.now()
         self._writer.begin_run(trouble, {"started": wall_time()})
         keep_trying(stage, self._writer.save_info)
         return self._settle()

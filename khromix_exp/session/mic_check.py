@@ -3,7 +3,6 @@
 import random
 from typing import Any, Final
 
-from khromix_exp.rig.clock import now
 from khromix_exp.rig.ear import Ear
 from khromix_exp.rig.scenes import Blank, Message, Patch
 from khromix_exp.session import texts
@@ -50,7 +49,7 @@ def _name_patch(stage: Stage, ear: Ear, color: str) -> str | None:
     response = verdict.response and stage.config.meaning(verdict.response)
     if response != color or _LEVEL_ADVICE.keys() & verdict.reasons:
         screen.show(_result(stage, verdict, color))
-        screen.hold(now() + _READING_S)
+        screen.hold(stage.now() + _READING_S)
     return response
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Final
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.rig.clock import now
 from khromix_exp.rig.microphone import Microphone
 from khromix_exp.rig.quality import NOISE_GATE
 from khromix_exp.rig.scenes import Message
@@ -38,12 +37,12 @@ def keep_trying(stage: Stage, save: Callable[[], None]) -> bool:
             save()
             return paused
         except SaveError as error:
-            if now() > give_up:
+            if stage.now() > give_up:
                 raise
             if not paused:
                 _announce(stage, str(error), meter=False)
             paused = True
-        stage.screen.hold(now() + _RETRY_S)
+        stage.screen.hold(stage.now() + _RETRY_S)
 
 
 def recover(stage: Stage, trouble: str) -> None:
@@ -64,10 +63,10 @@ def _await_microphone(stage: Stage, microphone: Microphone) -> None:
 
     while True:
         try:
-            wait_for_sound(microphone, ask_for_speech, lambda s: screen.hold(now() + s))
+            wait_for_sound(microphone, ask_for_speech, lambda s: screen.hold(stage.now() + s))
             break
         except KhromixError:
-            if now() > give_up:
+            if stage.now() > give_up:
                 raise
         with suppress(KhromixError):
             microphone.reopen()
@@ -86,4 +85,4 @@ def _pause_message(stage: Stage, cause: str, meter: bool) -> Message:
 
 
 def _give_up_time(stage: Stage, patience_s: float) -> float:
-    return math.inf if stage.waits_for_keys else now() + patience_s
+    return math.inf if stage.waits_for_keys else stage.now() + patience_s

@@ -32,6 +32,9 @@ class Stage:
     on_card: CardHook | None = None
     warnings: list[str] = field(default_factory=list)
 
+    def now(self) -> float:
+        return self.screen.clock.now()
+
     def tell(self, message: Message, *keys: str) -> str:
         """Show a message until one of `keys` is pressed. With nobody there, take the first."""
         keys = keys or ("space",)

@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 from khromix_exp import load_session
 from tests.review.reviewing import desk_for, flagged_session, rows_of, said, serving, write_result
 
+pytestmark = pytest.mark.slow
+
 # Notes what reaches the loudspeaker: its length, and when it first gets loud.
 EAVESDROP = """
 window.played = [];

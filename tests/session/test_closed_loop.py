@@ -22,6 +22,18 @@ INKS = {
 }
 
 
+@pytest.mark.smoke
+def test_a_short_session_through_window_microphone_and_recogniser(lab, study):
+    words = ["red", "blue", "green", "yellow", "blue"]
+    lab.seat_robot(says(word, after=0.5) for word in words)
+    done = lab.khromix(*study.command(*(f"color red {word}" for word in words)))
+    assert done.returncode == 0, done.stderr
+    trials = load_session(study.folder).trials
+    assert list(trials.response) == words and trials.correct.all()
+    # Loose, since a busy machine delays the robot too.
+    assert trials.rt_ms.median() == pytest.approx(500, abs=40)
+
+
 def test_quick_from_card_to_csv(lab, tmp_path):
     plan = pd.read_csv(io.StringIO(lab.khromix("design", "quick", "--participant", "r1").stdout))
     rng = random.Random(1)
