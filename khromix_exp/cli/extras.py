@@ -7,7 +7,7 @@ from typing import Final
 
 from khromix_exp.errors import KhromixError
 from khromix_exp.session.stage import CardHook
-from khromix_exp.store.record import TRIAL_COLUMNS
+from khromix_exp.store.formats import CURRENT
 
 _LONGEST_VALUE: Final = 200
 
@@ -21,7 +21,7 @@ def parse_info(pairs: list[str]) -> dict[str, str]:
             problem = "must be KEY=VALUE, such as age=24. A key has letters, digits and _"
         elif len(value) > _LONGEST_VALUE or not value.isprintable():
             problem = f"must have a value of one line and at most {_LONGEST_VALUE} characters"
-        elif key in info or key in TRIAL_COLUMNS:
+        elif key in info or key in CURRENT.trials:
             problem = f"uses the key {key}, which is taken. Choose another"
         else:
             info[key] = value

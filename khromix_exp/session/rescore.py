@@ -15,12 +15,13 @@ from khromix_exp.rig.clock import wall_time
 from khromix_exp.session.scoring import score
 from khromix_exp.speech.listener import Listener
 from khromix_exp.speech.recogniser import Recogniser
+from khromix_exp.store.formats import CURRENT
 from khromix_exp.store.info import read_info
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.reader import read_config, read_live_trials, read_scored_trials
 from khromix_exp.store.recordings import TrialClock, read_recording, recording_path, require_audio
 from khromix_exp.store.reviews import ReviewLog
-from khromix_exp.store.scorings import SCORING_COLUMNS, write_scoring
+from khromix_exp.store.scorings import write_scoring
 
 # Only the live session could see these; the recording does not show them.
 _EQUIPMENT_REASONS: Final = ("audio_gap", "only_zeros")
@@ -55,7 +56,7 @@ class Rescorer:
         for live, latest in zip(
             self._live.to_dict("records"), self.trials.to_dict("records"), strict=True
         ):
-            row = {name: latest[name] for name in ("trial_id", *SCORING_COLUMNS)}
+            row = {name: latest[name] for name in ("trial_id", *CURRENT.scoring)}
             if live["audio"] and live["status"] != "fault":
                 try:
                     row |= self._hear(live, recogniser)

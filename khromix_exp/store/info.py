@@ -4,7 +4,8 @@ import json
 from typing import Any, Final
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.store.layout import FORMAT_VERSION, SessionFolder
+from khromix_exp.store.formats import CURRENT, FORMATS
+from khromix_exp.store.layout import SessionFolder
 from khromix_exp.textfile import read_text
 
 _TYPES: Final = {
@@ -28,10 +29,10 @@ def read_info(folder: SessionFolder) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise KhromixError(f"{folder.info} is damaged: {error}. Restore the original.") from error
     version = info.get("format_version") if isinstance(info, dict) else None
-    if version != FORMAT_VERSION:
+    if version not in [*FORMATS]:
         raise KhromixError(
-            f"{folder.info} has format_version {version!r}, and this Khromix reads "
-            f"{FORMAT_VERSION}. If a later Khromix wrote it, upgrade."
+            f"{folder.info} has format_version {version!r}, and this Khromix reads up to "
+            f"{CURRENT.version}. If a later Khromix wrote it, upgrade."
         )
     for key, kind in _TYPES.items():
         if not isinstance(info.get(key), kind):

@@ -10,7 +10,6 @@ from typing import Final
 
 from khromix_exp.errors import KhromixError
 
-FORMAT_VERSION: Final = 1
 _INFO_NAME: Final = "session.json"
 _AUDIO_NAME: Final = "audio"
 

@@ -1,5 +1,6 @@
 """Keeping trials.csv level with its backup, whatever a spreadsheet or a crash did to it."""
 
+import re
 import warnings
 
 from khromix_exp.errors import KhromixError
@@ -47,6 +48,6 @@ def mend(folder: SessionFolder, header: bytes) -> None:
 
 
 def _rows(content: bytes) -> int:
-    """Count the lines that name a task, in any encoding and with any delimiter."""
-    lines = content.replace(b"\0", b"").lower().splitlines()
-    return sum(b"color" in line or b"name" in line for line in lines)
+    """Count the lines that hold a number, as every trial does, in any encoding and with any delimiter."""
+    lines = content.replace(b"\0", b"").splitlines()
+    return sum(bool(re.search(b"[0-9]", line)) for line in lines)

@@ -12,15 +12,14 @@ from pydantic import ValidationError
 
 from khromix_exp.cards.answers import error_type, is_correct
 from khromix_exp.design.config import Config
-from khromix_exp.design.trial import PLAN_COLUMNS
 from khromix_exp.errors import KhromixError
+from khromix_exp.store.formats import FORMATS
 from khromix_exp.store.info import read_info
 from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, RATERS_DISAGREE
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.points import points_table
 from khromix_exp.store.reviews import ReviewLog
 from khromix_exp.store.rows import explain
-from khromix_exp.store.scorings import SCORING_COLUMNS
 from khromix_exp.store.tables import read_table
 
 _CLOCK: Final = ("card_sample", "fitted_rate", "offset_ms")
@@ -52,7 +51,8 @@ def load_session(path: str | os.PathLike[str]) -> Session:
 
 def read_live_trials(folder: SessionFolder, info: dict[str, Any]) -> pd.DataFrame:
     """Return the trials as they were scored in the session. Empty text stays ""."""
-    needed = (*PLAN_COLUMNS, *SCORING_COLUMNS, *_CLOCK, "audio", "sample_rate", "run")
+    columns = FORMATS[info["format_version"]]
+    needed = (*columns.plan, *columns.scoring, *_CLOCK, "audio", "sample_rate", "run")
     trials = _read_trials(folder.trials, needed)
     _warn_if_altered(folder, trials)
     if info["complete"]:
@@ -70,8 +70,9 @@ def read_live_trials(folder: SessionFolder, info: dict[str, Any]) -> pd.DataFram
 def read_scored_trials(folder: SessionFolder, info: dict[str, Any]) -> pd.DataFrame:
     """Return the trials under the latest scoring, before any review."""
     trials = read_live_trials(folder, info)
+    columns = FORMATS[info["format_version"]].scoring
     for latest in folder.scorings[-1:]:
-        _lay_over(trials, _read_trials(latest, SCORING_COLUMNS), SCORING_COLUMNS, latest)
+        _lay_over(trials, _read_trials(latest, columns), columns, latest)
     return trials
 
 

@@ -1,11 +1,6 @@
-"""The rows of plan.csv and trials.csv."""
+"""The measured part of a row of trials.csv."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields
-from typing import Final
-
-from khromix_exp.design.trial import PLAN_COLUMNS, Trial
-from khromix_exp.store import durable
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -33,17 +28,3 @@ class Result:
     cue_to_card_ms: float | None
     dropped_frames: int
     card_time_s: float
-
-
-TRIAL_COLUMNS: Final = (
-    "participant",
-    "session",
-    *PLAN_COLUMNS,
-    *(field.name for field in fields(Result)),
-    "run",
-    "simulated",
-)
-
-
-def plan_csv(plan: Sequence[Trial]) -> bytes:
-    return durable.csv_lines([PLAN_COLUMNS, *map(astuple, plan)])

@@ -15,10 +15,10 @@ from khromix_exp.design.trial import Trial
 from khromix_exp.errors import KhromixError
 from khromix_exp.store import durable
 from khromix_exp.store.claim import Identity, saving
+from khromix_exp.store.formats import FORMATS
 from khromix_exp.store.info import read_info
 from khromix_exp.store.layout import SessionFolder, recording_name, spare_name
 from khromix_exp.store.mend import mend
-from khromix_exp.store.record import TRIAL_COLUMNS, plan_csv
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ def reopen(identity: Identity, config: Config) -> Stored:
             "--out, or leave out --resume to start one."
         )
     info = read_info(folder)
+    columns = FORMATS[info["format_version"]]
     changes = [
         *_changes(_settings(parse_config(info["config"], folder.info)), _settings(config), ""),
         *_changes(info["simulated"], identity.simulated, "--simulate"),
@@ -53,13 +54,13 @@ def reopen(identity: Identity, config: Config) -> Stored:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         plan = read_list(folder.plan, config)
-    if hashlib.sha256(plan_csv(plan)).hexdigest() != info["plan_sha256"]:
+    if hashlib.sha256(columns.plan_csv(plan)).hexdigest() != info["plan_sha256"]:
         raise KhromixError(
             f"Cannot resume: {folder.plan} is not the list that the session began with. Restore "
             f"it, or make it again with `khromix design` and --seed {info['seed']}."
         )
     with saving(folder.path):
-        mend(folder, durable.csv_lines([TRIAL_COLUMNS]))
+        mend(folder, durable.csv_lines([columns.trials]))
         rows = csv.DictReader(io.StringIO(folder.backup.read_text(encoding="utf-8")))
         done = {int(row["trial_id"]): {"1": True, "0": False}.get(row["correct"]) for row in rows}
         _set_aside_unfinished_audio(folder, done)

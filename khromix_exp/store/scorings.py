@@ -2,28 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 from khromix_exp.store import durable
 from khromix_exp.store.claim import saving
-from khromix_exp.store.judgement import JUDGEMENT_COLUMNS
+from khromix_exp.store.formats import CURRENT
 from khromix_exp.store.layout import SessionFolder
-
-SCORING_COLUMNS: Final = (
-    *JUDGEMENT_COLUMNS,
-    "onset_sample",
-    "voice_end_ms",
-    "review_reason",
-    "recogniser",
-    "needs_review",
-)
 
 
 def write_scoring(
     folder: SessionFolder, rows: Sequence[Mapping[str, Any]], made_by: Mapping[str, Any]
 ) -> Path:
     """Add a scoring. It appears whole or not at all, and no earlier one is touched."""
-    path, columns = folder.next_scoring, ("trial_id", *SCORING_COLUMNS)
+    path, columns = folder.next_scoring, ("trial_id", *CURRENT.scoring)
     cells = [[None if row[name] != row[name] else row[name] for name in columns] for row in rows]
     with saving(path.parent):
         path.parent.mkdir(exist_ok=True)

@@ -19,9 +19,10 @@ from khromix_exp.design.config import Config
 from khromix_exp.design.trial import Trial
 from khromix_exp.store import durable
 from khromix_exp.store.claim import Identity, check_new, saving
-from khromix_exp.store.layout import FORMAT_VERSION, SessionFolder
+from khromix_exp.store.formats import CURRENT, FORMATS
+from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.mend import mirror
-from khromix_exp.store.record import TRIAL_COLUMNS, Result, plan_csv
+from khromix_exp.store.record import Result
 from khromix_exp.store.resume import Stored
 
 
@@ -39,19 +40,20 @@ class SessionWriter:
         self.folder = identity.folder
         self.done = dict(stored.done) if stored else {}
         self._identity, self._plan = identity, plan
+        self._format = FORMATS[stored.info["format_version"]] if stored else CURRENT
         if stored:
             self._info = {**stored.info, "runs": [*stored.info["runs"], run]}
             self.save_info()
             return
         self._info = {
-            "format_version": FORMAT_VERSION,
+            "format_version": CURRENT.version,
             "participant": identity.participant,
             "session": identity.session,
             "seed": identity.seed,
             "simulated": identity.simulated,
             "complete": False,
             "info": identity.info,
-            "plan_sha256": hashlib.sha256(plan_csv(plan)).hexdigest(),
+            "plan_sha256": hashlib.sha256(self._format.plan_csv(plan)).hexdigest(),
             "config": config.model_dump(mode="json"),
             "runs": [run],
         }
@@ -82,7 +84,7 @@ class SessionWriter:
             if trial.trial_id not in self.done:
                 if result.audio and samples is not None:
                     durable.replace(self.folder.path / result.audio, self._flac(samples, result))
-                line = durable.csv_lines([[row[column] for column in TRIAL_COLUMNS]])
+                line = durable.csv_lines([[row[column] for column in self._format.trials]])
                 durable.append(self.folder.backup, line)
                 self.done[trial.trial_id] = result.correct
             mirror(self.folder)
@@ -114,9 +116,9 @@ class SessionWriter:
         with saving(self.folder.path):
             shutil.rmtree(draft.path, ignore_errors=True)
             draft.audio.mkdir(parents=True)
-            durable.write(draft.plan, plan_csv(self._plan), "xb")
+            durable.write(draft.plan, self._format.plan_csv(self._plan), "xb")
             for table in (draft.backup, draft.trials):
-                durable.write(table, durable.csv_lines([TRIAL_COLUMNS]), "xb")
+                durable.write(table, durable.csv_lines([self._format.trials]), "xb")
             self._write_info(draft)
             draft.path.rename(self.folder.path)
 

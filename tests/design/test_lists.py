@@ -8,7 +8,7 @@ from khromix_exp import KhromixError
 from khromix_exp.design.lists import read_list
 from khromix_exp.design.loading import load_config, parse_config
 from khromix_exp.design.plan import make_plan
-from khromix_exp.store.record import plan_csv
+from khromix_exp.store.formats import CURRENT
 from tests.support.lab import khromix
 
 RICH = parse_config(
@@ -35,7 +35,7 @@ RICH = parse_config(
 )
 def test_a_list_reads_back_as_the_plan_however_it_was_saved(tmp_path, resave):
     plan = make_plan(RICH, 3)
-    (path := tmp_path / "list.csv").write_bytes(resave(plan_csv(plan).decode()))
+    (path := tmp_path / "list.csv").write_bytes(resave(CURRENT.plan_csv(plan).decode()))
     assert read_list(path, RICH) == plan
 
 

@@ -1,5 +1,6 @@
 """What format version 1 stored, with a simulated participant. Never change the files in v1/."""
 
+import hashlib
 import math
 import shutil
 from pathlib import Path
@@ -9,7 +10,9 @@ import soundfile
 
 from khromix_exp import KhromixError, analyze, load_session
 from khromix_exp.design.loading import load_config
+from khromix_exp.design.plan import make_plan
 from khromix_exp.store.claim import Identity
+from khromix_exp.store.formats import VERSION_1
 from khromix_exp.store.resume import reopen
 from tests.support.lab import ROOT
 
@@ -64,7 +67,7 @@ def test_a_session_that_a_spreadsheet_saved_reads_the_same(copy):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("session.json", '"format_version": 1', '"format_version": 2', "upgrade"),
+        ("session.json", '"format_version": 1', '"format_version": 99', "upgrade"),
         ("trials.csv", "537.74", "fast", "line 2: rt_ms is 'fast'"),
         ("trials.csv", "example,1,2,", "example,1,1,", "trial_id 1 comes twice"),
         ("trials.csv", "example,1,11,", "example,1,12,", "lacks 1 of the session's 11 trials"),
@@ -87,3 +90,31 @@ def test_a_review_cannot_vouch_for_the_time_across_lost_audio(copy):
     scoring.write_text(scoring.read_text().replace(",,vosk,0", ",audio_gap,vosk,1"))
     trial = load_session(copy).trials.set_index("trial_id").loc[3]
     assert (trial.response, trial.reviewed) == ("red", 1) and math.isnan(trial.rt_ms)
+
+
+def test_the_columns_are_those_that_were_stored():
+    for name, columns in [
+        ("plan.csv", VERSION_1.plan),
+        ("trials.csv", VERSION_1.trials),
+        ("scorings/1.csv", ("trial_id", *VERSION_1.scoring)),
+    ]:
+        assert (SESSION / name).read_text().splitlines()[0] == ",".join(columns)
+
+
+# The SHA-256 of what `khromix design PRESET --seed SEED --participant 2` printed in format 1.
+@pytest.mark.parametrize(
+    ("preset", "seed", "digest"),
+    [
+        ("khromix", 1, "5531bbe165177118"),
+        ("khromix", 20240, "1bef66328fef2c41"),
+        ("classic", 1, "b3d4907bd1257a9b"),
+        ("classic", 20240, "4bd76259da20bbad"),
+        ("quick", 1, "5518489990c25dca"),
+        ("quick", 20240, "5dd9df9dbcbc1cf3"),
+        ("demo", 1, "0abec7a5e7164310"),
+        ("demo", 20240, "6e85654b25ce5fbc"),
+    ],
+)
+def test_a_preset_and_a_seed_still_give_the_same_list(preset, seed, digest):
+    content = VERSION_1.plan_csv(make_plan(load_config(preset), seed, "2"))
+    assert hashlib.sha256(content).hexdigest()[:16] == digest

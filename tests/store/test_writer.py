@@ -144,3 +144,12 @@ def test_erase_asks_and_removes_one_participant_only(tmp_path, cut_short):
     assert khromix("erase", "007", "--out", tmp_path, typed="y\n").returncode == 0
     assert not cut_short.parent.exists() and other.exists()
     assert "not allowed" in khromix("erase", "../x", "--out", tmp_path, "--yes").stderr
+
+
+def test_rows_that_the_backup_lacks_are_noticed_whatever_the_task_is_called(tmp_path, cut_short):
+    text = (cut_short / "trials.csv").read_text().replace("color", "ink").replace("name", "read")
+    lines = (cut_short / "trials.backup").read_text().splitlines(keepends=True)
+    (cut_short / "trials.csv").write_text(text)
+    (cut_short / "trials.backup").write_text("".join(lines[:-1]))
+    with pytest.raises(KhromixError, match="more rows"):
+        resume(tmp_path)

@@ -23,13 +23,13 @@ def design(
     from khromix_exp.cli.design_summary import print_design
     from khromix_exp.design.loading import load_config
     from khromix_exp.design.plan import default_seed, make_plan
+    from khromix_exp.store.formats import CURRENT
     from khromix_exp.store.layout import check_participant
-    from khromix_exp.store.record import plan_csv
 
     seed = default_seed(check_participant(participant), session) if seed is None else seed
     settings = load_config(config)
     plan = make_plan(settings, seed, participant)
-    content = plan_csv(plan)
+    content = CURRENT.plan_csv(plan)
     if out is None:
         print(content.decode(), end="")
         with redirect_stdout(sys.stderr):
