@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 
 from khromix_exp.chroma import Position, perft
-from khromix_exp.chroma.rules import ORDERS
+from khromix_exp.games.chroma.rules import ORDERS
 from tests.chroma.plain import KNOWN_COUNTS
 
 SOLVE = ["khromix_exp", "chroma", "solve", "--side", "5", "--order"]

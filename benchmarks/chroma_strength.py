@@ -12,9 +12,9 @@ from collections import defaultdict
 from itertools import product
 
 from khromix_exp.chroma import Position
-from khromix_exp.chroma.computer import Level, choose
-from khromix_exp.chroma.pyramid import cells
-from khromix_exp.chroma.rules import ORDERS, PLAYERS, Order, Player
+from khromix_exp.games.chroma.computer import Level, choose
+from khromix_exp.games.chroma.pyramid import cells
+from khromix_exp.games.chroma.rules import ORDERS, PLAYERS, Order, Player
 from tests.chroma.plain import Plain
 
 WON_POSITIONS = 100

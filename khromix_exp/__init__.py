@@ -8,9 +8,9 @@ from khromix_exp.errors import KhromixError
 
 if TYPE_CHECKING:
     from khromix_exp import chroma
-    from khromix_exp.analysis.study import Analysis, analyze
+    from khromix_exp.api.analysis import Analysis, analyze
+    from khromix_exp.api.voice_response import SpokenAnswer, VoiceResponse
     from khromix_exp.store.reader import Session, load_session
-    from khromix_exp.voice_response import SpokenAnswer, VoiceResponse
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,12 +27,12 @@ __all__ = [
 
 # These need pandas or SciPy, which would slow down the start of every command.
 _LATE = {
-    "Analysis": "analysis.study",
-    "analyze": "analysis.study",
+    "Analysis": "api.analysis",
+    "analyze": "api.analysis",
     "Session": "store.reader",
     "load_session": "store.reader",
-    "SpokenAnswer": "voice_response",
-    "VoiceResponse": "voice_response",
+    "SpokenAnswer": "api.voice_response",
+    "VoiceResponse": "api.voice_response",
 }
 
 

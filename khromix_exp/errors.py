@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class KhromixError(Exception):
-    """A fault that the user can mend. The message names the cause and what to do."""
+    """A fault that the user can fix. The message names the cause and what to do."""
 
 
 @contextmanager

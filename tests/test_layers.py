@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
 
 import pytest
 
@@ -8,46 +9,82 @@ import khromix_exp
 from tests.support.lab import ROOT
 
 PACKAGE = ROOT / "khromix_exp"
+BASE = {"errors", "files", "audio"}
 MAY_IMPORT = {
-    "cards": set(),
-    "speech": set(),
-    "design": {"cards"},
-    "transcribe": {"speech"},
-    "rig": {"cards", "design", "speech"},
-    "store": {"cards", "design"},
-    "session": {"cards", "design", "speech", "rig", "store"},
-    "analysis": {"design", "store"},
-    "export": {"store", "analysis"},
-    "review": {"cards", "speech", "store"},
-    "check": {"speech", "rig", "store"},
-    "game": {"cards", "design", "speech", "rig", "store"},
-    "chroma": {"rig", "store"},
+    "errors": set(),
+    "files": {"errors"},
+    "audio": {"errors", "files"},
+    "cards": {"errors"},
+    "speech": BASE,
+    "design": BASE | {"cards"},
+    "rig": BASE | {"cards", "design", "speech"},
+    "store": BASE | {"cards", "design"},
+    "session": BASE | {"cards", "design", "speech", "rig", "store"},
+    "transcribe": BASE | {"speech"},
+    "analysis": BASE | {"design", "store"},
+    "report": BASE | {"design", "store", "analysis"},
+    "export": BASE | {"design", "store", "analysis", "report"},
+    "web": BASE | {"cards", "design", "speech", "store"},
+    "check": BASE | {"speech", "rig", "store"},
+    "games": BASE | {"cards", "design", "speech", "rig", "store"},
+    "chroma": {"games"},
+    "api": BASE | {"speech", "rig", "store", "analysis", "report"},
 }
 ADAPTERS = {
     "psychopy": {"rig"},
     "pyglet": {"rig"},
-    "sounddevice": {"rig", "check", "game"},
+    "sounddevice": {"rig"},
     "vosk": {"speech"},
     "pocketsphinx": {"speech"},
 }
 HEAVY = {*ADAPTERS, "numpy", "pandas", "scipy", "matplotlib"}
-LAYERS = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
 
 
-def imports_of(layer):
-    for path in (PACKAGE / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from (f"{prefix}{alias.name}".split(".") for alias in node.names)
+def breaches(source, module):
+    """Return the imports in a module's source that its layer may not make."""
+    layer, found = module.split(".")[1], []
+    for node in ast.walk(ast.parse(source)):
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        prefix = ""
+        if isinstance(node, ast.ImportFrom):
+            relative = "." * node.level + (node.module or "")
+            prefix = resolve_name(relative, module.rpartition(".")[0]) + "."
+        for alias in node.names:
+            top, *rest = (name := prefix + alias.name).split(".")
+            if top == "khromix_exp" and rest:
+                allowed = rest[0] in MAY_IMPORT[layer] | {layer, "__version__"}
+            else:
+                allowed = layer in ADAPTERS.get(top, {layer})
+            found += [] if allowed else [name]
+    return found
 
 
-@pytest.mark.parametrize("layer", sorted(LAYERS - {"cli"}))
-def test_imports_keep_to_their_layers(layer):
-    names = list(imports_of(layer))
-    ours = {name[1] for name in names if name[0] == "khromix_exp" and len(name) > 1}
-    assert ours & LAYERS - {layer} <= MAY_IMPORT[layer]
-    assert [name for name in names if layer not in ADAPTERS.get(name[0], {layer})] == []
+def test_imports_keep_to_their_layers():
+    for path in PACKAGE.rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        if module.split(".")[1] not in ("cli", "__init__", "__main__"):
+            assert breaches(path.read_text(encoding="utf-8"), module) == [], module
+
+
+def test_no_layer_imports_one_that_is_listed_after_it():
+    for place, allowed in enumerate(MAY_IMPORT.values()):
+        assert allowed <= set(list(MAY_IMPORT)[:place])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from khromix_exp import voice_response",
+        "from khromix_exp import VoiceResponse",
+        "import khromix_exp.api.voice_response",
+        "from ..session import flow",
+        "from .. import session",
+        "def late():\n    import sounddevice",
+    ],
+)
+def test_a_breach_is_seen_however_it_is_spelt(line):
+    assert breaches(line, "khromix_exp.cards.scoring")
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["score", "1", "x2", "2"], ["run", "--help"]])

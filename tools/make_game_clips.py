@@ -1,4 +1,4 @@
-"""Make the synthetic voice clips in khromix_exp/game/clips: the bots', and the simulated player's.
+"""Make the game's synthetic voice clips: the bots', and the simulated player's.
 
 Takes are repeated until a recogniser hears the word, so the clips say nothing about its accuracy.
 
@@ -15,14 +15,14 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from khromix_exp.game import words
+from khromix_exp.games.khromix import words
 from khromix_exp.speech.recogniser import Recogniser
 from khromix_exp.speech.sound import RATE
 from khromix_exp.speech.sphinx_recogniser import SphinxRecogniser
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 from tools.make_clips import MOST_TAKES, is_heard, trim
 
-FOLDER = Path(__file__).parents[1] / "khromix_exp" / "game" / "clips"
+FOLDER = Path(__file__).parents[1] / "khromix_exp" / "games" / "khromix" / "clips"
 COLORS = "red green blue yellow orange purple pink brown black white grey"
 BOT_WORDS = f"{COLORS} color name see swap pass inverse {' '.join(words.SILLY_ANSWERS)}"
 GREETING = "Welcome to the table."

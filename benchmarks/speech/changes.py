@@ -7,7 +7,8 @@ import pandas as pd
 import soxr
 from scipy import signal
 
-from khromix_exp.speech.sound import RATE, Samples, frame_levels
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.sound import RATE, frame_levels
 
 Change = Callable[[Samples, np.random.Generator], np.ndarray]
 

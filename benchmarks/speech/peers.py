@@ -14,8 +14,9 @@ import numpy as np
 import soundfile
 import vosk
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.recogniser import pcm16
-from khromix_exp.speech.sound import FRAME_S, RATE, Samples, frame_levels
+from khromix_exp.speech.sound import FRAME_S, RATE, frame_levels
 from khromix_exp.speech.verdict import Verdict
 
 KEY_ABOVE_ROOM_DB = 15

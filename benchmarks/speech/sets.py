@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.cli.output import print_table
 from khromix_exp.speech.listener import Listener
 from khromix_exp.speech.recogniser import Recogniser
-from khromix_exp.speech.sound import RATE, Samples
+from khromix_exp.speech.sound import RATE
 from khromix_exp.speech.verdict import Verdict
 from khromix_exp.transcribe.batch import usable_cores
 

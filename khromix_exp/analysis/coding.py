@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.limits import check_limit
+from khromix_exp.design.config import CONGRUENCIES
 from khromix_exp.design.trial import TRANSITIONS
 from khromix_exp.errors import KhromixError
 
-CONGRUENCIES: Final = ("congruent", "neutral", "incongruent")
 # The congruency in a file that has none, and the --by value of someone who has none.
 UNSTATED: Final = "any"
 NO_GROUP: Final = "(none)"

@@ -7,10 +7,10 @@ from typing import Any, Final
 
 import pandas as pd
 
-from khromix_exp.analysis.foreign.cells import frame_sheet
-from khromix_exp.analysis.foreign.files import Tables, read_tables, tables_in
-from khromix_exp.analysis.foreign.hints import FROM_FILE_NAME, Hints
-from khromix_exp.analysis.foreign.trials import read_trials
+from khromix_exp.analysis.importers.cells import frame_sheet
+from khromix_exp.analysis.importers.files import Tables, read_tables, tables_in
+from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, Hints
+from khromix_exp.analysis.importers.trials import read_trials
 from khromix_exp.analysis.limits import check_limit
 from khromix_exp.analysis.pool import Pool, Summary, check_not_mixed, incomplete, load_pool
 from khromix_exp.errors import KhromixError

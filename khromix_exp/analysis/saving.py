@@ -1,17 +1,16 @@
 """The results folder. Only an earlier analysis's files are ever replaced."""
 
 import json
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Final
 
 import pandas as pd
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.outfile import write_table, writing
+from khromix_exp.files import durable
+from khromix_exp.files.tables import write_table, writing
 
 # Each file, and the attribute of an Analysis that it holds.
 TABLES: Final = {
@@ -69,16 +68,12 @@ def save_results(
         for name in _FILES:
             if (out / name).exists():
                 (out / name).open("ab").close()  # fails now if a spreadsheet holds it
-        draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=out))
-        try:
+        # Published last to first. The record leads, so that a kill leaves files known as ours.
+        names = _FILES[::-1]
+        with ExitStack() as drafts:
+            draft = {name: drafts.enter_context(durable.replacing(out / name)) for name in names}
             for name, table in tables.items():
-                write_table(table, draft / name)
-            (draft / REPORT).write_text(report, encoding="utf-8")
+                write_table(table, draft[name])
+            draft[REPORT].write_text(report, encoding="utf-8")
             text = json.dumps(_SIGNATURE | dict(record), indent=2, default=str)
-            (draft / _RECORD).write_text(f"{text}\n", encoding="utf-8")
-            for name in _FILES:
-                # A new file, so that it gets the folder's permissions and follows no link.
-                (out / name).unlink(missing_ok=True)
-                shutil.copyfile(draft / name, out / name)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            draft[_RECORD].write_text(f"{text}\n", encoding="utf-8")

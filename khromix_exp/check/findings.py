@@ -10,7 +10,7 @@ from typing import Any, Final, Literal
 
 import khromix_exp
 from khromix_exp.errors import KhromixError
-from khromix_exp.store import durable
+from khromix_exp.files import durable
 
 Grade = Literal["skipped", "pass", "warn", "fail"]
 

@@ -6,12 +6,12 @@ from typing import Any, Final
 
 import numpy as np
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.check.findings import Finding, graded
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import now
 from khromix_exp.rig.paint import Painter
-from khromix_exp.rig.tape import Tape
 from khromix_exp.rig.window import Window
-from khromix_exp.speech.sound import Samples
 
 TEST: Final = "Photodiode"
 
@@ -39,7 +39,7 @@ def find_edge(samples: Samples, baseline: int) -> int | None:
     return baseline + int(np.argmax(swing[baseline:] > max(2 * noise, _EDGE_SHARE * peak)))
 
 
-def measure_offset(window: Window, tape: Tape) -> Finding:
+def measure_offset(window: Window, buffer: AudioBuffer) -> Finding:
     """Flash the centre, where a card's word is, and the corner that `run --photodiode` uses."""
     painter = Painter(window)
     lit = [painter.box(at, (0.25, 0.25), "#ffffff") for at in ((0, 0), (-window.width / 2, -0.5))]
@@ -49,16 +49,16 @@ def measure_offset(window: Window, tape: Tape) -> Finding:
     for _ in range(_FLASHES):
         flash = _hold(window, lit, _LIT_S)
         _hold(window, [], rng.uniform(*_DARK_S))
-        if (lag := _lag_ms(tape, flash)) is not None:
+        if (lag := _lag_ms(buffer, flash)) is not None:
             lags.append(lag)
     return judge_offset(lags)
 
 
-def _lag_ms(tape: Tape, flash: float) -> float | None:
-    clock = tape.clock(tape.count - 2 * tape.rate, tape.count, tape.true_rate())
-    baseline = round(_BASELINE_S * tape.rate)
+def _lag_ms(buffer: AudioBuffer, flash: float) -> float | None:
+    clock = buffer.clock(buffer.count - 2 * buffer.rate, buffer.count, buffer.true_rate())
+    baseline = round(_BASELINE_S * buffer.rate)
     start = round(clock.sample_at(flash - _EARLIEST_S)) - baseline
-    edge = find_edge(tape.read(start, round(clock.sample_at(flash + _LONGEST_LAG_S))), baseline)
+    edge = find_edge(buffer.read(start, round(clock.sample_at(flash + _LONGEST_LAG_S))), baseline)
     return None if edge is None else 1000 * (clock.time_of(start + edge) - flash)
 
 

@@ -5,9 +5,10 @@ from typing import Any, Final
 import numpy as np
 from scipy import signal
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.check.findings import Finding, graded
 from khromix_exp.rig.quality import NOISE_GATE, device_warnings, has_zero_run
-from khromix_exp.speech.sound import Samples, decibels
+from khromix_exp.speech.sound import decibels
 
 _STEP_S: Final = 0.05
 # The listener ignores rumble too.

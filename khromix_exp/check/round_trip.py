@@ -7,11 +7,11 @@ from typing import Final
 import numpy as np
 from scipy import signal
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.check.findings import Finding, graded
-from khromix_exp.check.loudspeaker import Loudspeaker
 from khromix_exp.check.steadiness import wander_ms
-from khromix_exp.rig.tape import Tape
-from khromix_exp.speech.sound import Samples
+from khromix_exp.rig.audio_buffer import AudioBuffer
+from khromix_exp.rig.speaker import Speaker
 
 TEST: Final = "Round trip"
 
@@ -43,15 +43,15 @@ def find_chirp(samples: Samples, rate: int) -> int | None:
     return first + int(np.argmax(match[first : first + rate // 1000]))
 
 
-def measure_round_trip(tape: Tape, speaker: Loudspeaker) -> Finding:
+def measure_round_trip(buffer: AudioBuffer, speaker: Speaker) -> Finding:
     places = [round((_LEAD_S + n * _APART_S) * speaker.rate) for n in range(_CHIRPS + 1)]
     sound, one = np.zeros(places.pop(), np.float32), chirp(speaker.rate)
     for place in places:
         sound[place : place + len(one)] = one
-    start = tape.count
+    start = buffer.count
     blocks = speaker.play(sound)
-    rate = tape.true_rate()
-    whole = tape.clock(start, tape.count, rate)
+    rate = buffer.true_rate()
+    whole = buffer.clock(start, buffer.count, rate)
 
     heard = []
     for place in places:
@@ -59,10 +59,10 @@ def measure_round_trip(tape: Tape, speaker: Loudspeaker) -> Finding:
         sent = handed + (place - first) / speaker.rate
         # A little early, so that a clock that is wrong shows as a negative time.
         begin = round(whole.sample_at(sent - _CHIRP_S))
-        end = begin + round(_APART_S * tape.rate)
-        found = find_chirp(tape.read(begin, end), tape.rate)
+        end = begin + round(_APART_S * buffer.rate)
+        found = find_chirp(buffer.read(begin, end), buffer.rate)
         if found is not None:
-            arrived = tape.clock(begin, end, rate).time_of(begin + found)
+            arrived = buffer.clock(begin, end, rate).time_of(begin + found)
             heard.append((place / speaker.rate, sent, arrived))
     return judge_round_trip(heard, speaker.name, speaker.underflows)
 

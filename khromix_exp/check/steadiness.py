@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from khromix_exp.check.findings import Finding, graded
-from khromix_exp.rig.tape import Tape
+from khromix_exp.rig.audio_buffer import AudioBuffer
 
 # Shorter than any trial's recording, so a trial's own fit is at least this good.
 WINDOW_S: Final = 1.0
@@ -21,11 +21,11 @@ def wander_ms(places: np.ndarray, times: np.ndarray) -> tuple[float, float]:
     return 1000 * float(np.ptp(times - slope * places)), slope
 
 
-def fit_last_second(tape: Tape) -> tuple[float, float]:
+def fit_last_second(buffer: AudioBuffer) -> tuple[float, float]:
     """Return a recent sample and its time, fitted on its own second as a trial's would be."""
-    end, window = tape.count, round(WINDOW_S * tape.rate)
+    end, window = buffer.count, round(WINDOW_S * buffer.rate)
     middle = end - window / 2
-    return middle, tape.clock(end - window, end, tape.rate).time_of(middle)
+    return middle, buffer.clock(end - window, end, buffer.rate).time_of(middle)
 
 
 def judge_clock(fits: Sequence[tuple[float, float]], rate: int, overflows: int) -> Finding:

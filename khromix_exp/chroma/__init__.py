@@ -1,7 +1,7 @@
 """Chroma: its rules and its solver. Only the names in ``__all__`` are public."""
 
-from khromix_exp.chroma.counting import perft
-from khromix_exp.chroma.rules import IllegalMoveError, Position
-from khromix_exp.chroma.solver import Solution, solve
+from khromix_exp.games.chroma.counting import perft
+from khromix_exp.games.chroma.rules import IllegalMoveError, Position
+from khromix_exp.games.chroma.solver import Solution, solve
 
 __all__ = ["IllegalMoveError", "Position", "Solution", "perft", "solve"]

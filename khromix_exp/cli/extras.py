@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.session.stage import CardHook
+from khromix_exp.session.rig import CardHook
 from khromix_exp.store.formats import CURRENT
 
 _LONGEST_VALUE: Final = 200

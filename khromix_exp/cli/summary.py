@@ -7,10 +7,10 @@ import pandas as pd
 
 from khromix_exp.analysis.dataset import SIMULATED_NOTICE
 from khromix_exp.analysis.effects import EFFECTS, label
-from khromix_exp.analysis.report.formats import interval, leading, number, p_value
 from khromix_exp.analysis.saving import REPORT, TABLES
-from khromix_exp.analysis.study import Analysis, analyze
+from khromix_exp.api.analysis import Analysis, analyze
 from khromix_exp.cli.output import milliseconds, print_table
+from khromix_exp.report.formats import interval, leading, number, p_value
 from khromix_exp.rig.simulated import PLANTED_MS, Spoken
 
 _MOST_PRINTED_ROWS = 12

@@ -1,7 +1,7 @@
 """The settings of an experiment. Every default is the `khromix` preset's."""
 
 from math import gcd
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, get_args
 
 from pydantic import Field, StrictBool, StrictInt, field_validator
 
@@ -23,7 +23,7 @@ Congruency = Literal["congruent", "incongruent", "neutral"]
 CueTexts = Annotated[tuple[CueText, ...], Field(min_length=1, max_length=2)]
 
 TASKS: Final[tuple[Task, Task]] = ("color", "name")
-CONGRUENCIES: Final[tuple[Congruency, ...]] = ("congruent", "incongruent", "neutral")
+CONGRUENCIES: Final[tuple[Congruency, ...]] = ("congruent", "neutral", "incongruent")
 XXXX: Final = "xxxx"
 
 
@@ -153,7 +153,8 @@ class Config(Section):
 
     def shares(self, blocks: Blocks) -> dict[Congruency, int]:
         """The shares of the kinds of card in some blocks: their own, or else those of [cards]."""
-        own = {kind: getattr(blocks, kind) for kind in CONGRUENCIES}
+        # Seeded lists depend on this order.
+        own = {kind: getattr(blocks, kind) for kind in get_args(Congruency)}
         return {kind: getattr(self.cards, kind) if n is None else n for kind, n in own.items()}
 
     def block_unit(self, blocks: Blocks) -> int:

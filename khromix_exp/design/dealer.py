@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from khromix_exp.design.config import Config, Congruency
 from khromix_exp.design.sequence import Slot
-from khromix_exp.design.trial import Draft
+from khromix_exp.design.trial import TrialSpec
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class Dealer:
         self._dealt: Counter[Hashable] = Counter()
         self._rings = [rng.sample(colors, len(colors)) for colors in color_sets(config)]
 
-    def deal(self, slot: Slot, congruency: Congruency) -> Draft:
+    def deal(self, slot: Slot, congruency: Congruency) -> TrialSpec:
         cards = self._config.cards
         if cards.pairing == "matched" and congruency != "neutral":
             word = self._matched_word(slot, congruency)
@@ -46,7 +46,9 @@ class Dealer:
             distractor = options[self._turn(slot.task, congruency, answer) % len(options)]
             word, ink = (distractor, answer) if slot.task == "color" else (answer, distractor)
         cell = ("value", slot.task, slot.transition, congruency)
-        return Draft(slot.task, word, ink, self.draw(cell, cards.values) if cards.values else None)
+        return TrialSpec(
+            slot.task, word, ink, self.draw(cell, cards.values) if cards.values else None
+        )
 
     def cue(self, slot: Slot, congruency: Congruency, previous: str | None) -> str:
         """With two cues for a task, half of its repeats keep the cue, in every cell."""

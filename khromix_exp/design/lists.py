@@ -11,9 +11,9 @@ from typing import Final, cast
 from khromix_exp.cards.scoring import MYSTERY, parse_value
 from khromix_exp.design.checks import MOST_TRIALS
 from khromix_exp.design.config import Config, Task
-from khromix_exp.design.trial import PLAN_COLUMNS, Draft, Trial, label_block
+from khromix_exp.design.trial import PLAN_COLUMNS, Trial, TrialSpec, label_block
 from khromix_exp.errors import KhromixError
-from khromix_exp.textfile import read_rows
+from khromix_exp.files.text import read_rows
 
 _LARGEST_BYTES: Final = 10_000_000
 # Room for practice, warm-ups and mystery cards beside the counted trials.
@@ -58,11 +58,11 @@ def read_list(path: Path, config: Config) -> list[Trial]:
         own = list(group)
         if plan and block < plan[-1].block:
             raise own[0].refusal("block", "blocks in rising order, with practice first")
-        drafts = [_draft(row, config, block > 0 and row is own[0]) for row in own]
+        specs = [_spec(row, config, block > 0 and row is own[0]) for row in own]
         labels = {row.cells.get("transition", "").lower() for row in own}
-        tasks = {draft.task for draft in drafts if draft.word != MYSTERY}
+        tasks = {spec.task for spec in specs if spec.word != MYSTERY}
         mixed = len(tasks) > 1 or bool(labels & {"first", "repeat", "switch"})
-        plan += label_block(drafts, block, mixed, len(plan) + 1, list(config.colors))
+        plan += label_block(specs, block, mixed, len(plan) + 1, list(config.colors))
     if unknown := [column for column in table.columns if column not in PLAN_COLUMNS]:
         warnings.warn(f"{path}: these columns are not used: {', '.join(unknown)}.", stacklevel=2)
     if "warmup" not in table.columns:
@@ -90,21 +90,21 @@ def _block_of(row: _Row) -> int:
     return 0 if row.number("practice", 0, 1) else row.number("block", 1, MOST_TRIALS)
 
 
-def _draft(row: _Row, config: Config, opens_block: bool) -> Draft:
+def _spec(row: _Row, config: Config, opens_block: bool) -> TrialSpec:
     only_task = config.tasks[0] if len(config.tasks) == 1 else ""
     task = cast(Task, row.choice("task", config.tasks, only_task))
     fixation_ms = row.number("fixation_ms", config.timing.fixation_ms, 20_000)
     neutral_words = config.neutral_words if task == "color" else ()
     word = row.choice("word", [*config.colors, *neutral_words, MYSTERY])
     if word == MYSTERY:
-        return Draft(task, word, config.cards.neutral_ink, fixation_ms=fixation_ms)
+        return TrialSpec(task, word, config.cards.neutral_ink, fixation_ms=fixation_ms)
     try:
         text = re.sub(r"[.,]0{1,2}$", "", row.cells.get("card_value", ""))
         value = parse_value(text) if text else None
     except KhromixError:
         raise row.refusal("card_value", "a whole number, x2 or empty") from None
     cues = config.cues.of(task)
-    return Draft(
+    return TrialSpec(
         task=task,
         word=word,
         ink=row.choice("ink", config.colors if task == "color" else config.inks),

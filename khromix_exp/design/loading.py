@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from khromix_exp.design.checks import conflicts
 from khromix_exp.design.config import Config
 from khromix_exp.design.fields import Section, field_name
-from khromix_exp.design.tomlfile import parse_toml
 from khromix_exp.errors import KhromixError
-from khromix_exp.textfile import read_text
+from khromix_exp.files.text import read_text
+from khromix_exp.files.toml import parse_toml
 
 PRESETS: Final = ("khromix", "classic", "quick", "demo")
 

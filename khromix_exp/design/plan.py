@@ -11,10 +11,10 @@ from khromix_exp.cards.scoring import MYSTERY
 from khromix_exp.design.config import Blocks, Config, Congruency
 from khromix_exp.design.dealer import Dealer, color_sets, matched_inks
 from khromix_exp.design.sequence import Slot, latin_order, task_slots
-from khromix_exp.design.trial import Draft, Trial, label_block
+from khromix_exp.design.trial import Trial, TrialSpec, label_block
 from khromix_exp.errors import KhromixError
 
-Dealt = tuple[Congruency, Draft]
+Dealt = tuple[Congruency, TrialSpec]
 
 _SWAPS_PER_TRIAL: Final = 200
 _MOST_SWAPS: Final = 20_000
@@ -68,22 +68,22 @@ def _deal_plan(config: Config, kinds: list[Blocks], rng: random.Random) -> list[
     practice = kinds[0].model_copy(update={"task": task})
     unit = config.block_unit(practice)
     practice = practice.model_copy(update={"trials": (config.practice.trials // unit + 1) * unit})
-    drafts = _block(config, practice, uncounted, uncounted, rng)[: config.practice.trials]
-    plan = label_block(drafts, 0, task == "mixed", 1, colors)
+    specs = _block(config, practice, uncounted, uncounted, rng)[: config.practice.trials]
+    plan = label_block(specs, 0, task == "mixed", 1, colors)
 
     for block, kind in enumerate([each for each in kinds for _ in range(each.repeat)], 1):
-        drafts = _block(config, kind, counted, uncounted, rng)
-        drafts[0] = replace(drafts[0], warmup=True)
-        for place in sorted(rng.sample(range(1, len(drafts)), config.cards.mystery), reverse=True):
-            mystery = Draft(drafts[place - 1].task, MYSTERY, config.cards.neutral_ink)
-            drafts.insert(place, replace(mystery, fixation_ms=_fixation(config, rng)))
-        plan += label_block(drafts, block, kind.task == "mixed", len(plan) + 1, colors)
+        specs = _block(config, kind, counted, uncounted, rng)
+        specs[0] = replace(specs[0], warmup=True)
+        for place in sorted(rng.sample(range(1, len(specs)), config.cards.mystery), reverse=True):
+            mystery = TrialSpec(specs[place - 1].task, MYSTERY, config.cards.neutral_ink)
+            specs.insert(place, replace(mystery, fixation_ms=_fixation(config, rng)))
+        plan += label_block(specs, block, kind.task == "mixed", len(plan) + 1, colors)
     return plan
 
 
 def _block(
     config: Config, kind: Blocks, dealer: Dealer, warmup_dealer: Dealer, rng: random.Random
-) -> list[Draft]:
+) -> list[TrialSpec]:
     """Return a warm-up, and trials that fill every cell in the configured shares."""
     first, *slots = task_slots(kind.task, kind.trials, len(color_sets(config)), rng)
     shares = config.shares(kind)
@@ -101,13 +101,13 @@ def _block(
     while _are_twins(warmup := (congruency, warmup_dealer.deal(first, congruency)), cards[0]):
         pass
 
-    drafts: list[Draft] = []
+    specs: list[TrialSpec] = []
     cue, cued = None, len(config.tasks) > 1
     gap_ms = config.timing.gap_ms if kind.gap_ms is None else kind.gap_ms
-    for slot, (congruency, draft) in zip([first, *slots], [warmup, *cards], strict=True):
-        cue = (dealer if drafts else warmup_dealer).cue(slot, congruency, cue) if cued else None
-        drafts.append(replace(draft, cue=cue, fixation_ms=_fixation(config, rng), gap_ms=gap_ms))
-    return drafts
+    for slot, (congruency, spec) in zip([first, *slots], [warmup, *cards], strict=True):
+        cue = (dealer if specs else warmup_dealer).cue(slot, congruency, cue) if cued else None
+        specs.append(replace(spec, cue=cue, fixation_ms=_fixation(config, rng), gap_ms=gap_ms))
+    return specs
 
 
 def _fixation(config: Config, rng: random.Random) -> int:

@@ -12,7 +12,7 @@ TRANSITIONS: Final[tuple[Transition, ...]] = get_args(Transition)
 
 
 @dataclass(frozen=True)
-class Draft:
+class TrialSpec:
     """What is chosen about a trial. All else follows from it and from the trial before."""
 
     task: Task
@@ -54,13 +54,13 @@ PLAN_COLUMNS: Final = tuple(field.name for field in fields(Trial))
 
 
 def label_block(
-    drafts: Sequence[Draft], block: int, mixed: bool, first_id: int, colors: Sequence[str]
+    specs: Sequence[TrialSpec], block: int, mixed: bool, first_id: int, colors: Sequence[str]
 ) -> list[Trial]:
     """Number a block's trials and derive their conditions. Mystery cards are looked past."""
     trials: list[Trial] = []
     last: Trial | None = None
-    for index, draft in enumerate(drafts):
-        task, word, ink = draft.task, draft.word, draft.ink
+    for index, spec in enumerate(specs):
+        task, word, ink = spec.task, spec.word, spec.ink
         mystery = word == MYSTERY
         before = None if mystery else last
         expected, ignored = (ink, word) if task == "color" else (word, ink)
@@ -75,9 +75,9 @@ def label_block(
             block=block,
             trial=index + 1,
             practice=block == 0,
-            warmup=draft.warmup,
+            warmup=spec.warmup,
             task=task,
-            cue=draft.cue,
+            cue=spec.cue,
             word=word,
             ink=ink,
             congruency=None if mystery else congruency,
@@ -88,9 +88,9 @@ def label_block(
             negative_priming=before is not None
             and before.expected != expected
             and expected in (before.word, before.ink),
-            fixation_ms=draft.fixation_ms,
-            gap_ms=draft.gap_ms,
-            card_value=draft.card_value,
+            fixation_ms=spec.fixation_ms,
+            gap_ms=spec.gap_ms,
+            card_value=spec.card_value,
             expected=None if mystery else expected,
         )
         trials.append(trial)

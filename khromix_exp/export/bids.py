@@ -2,7 +2,7 @@
 
 import json
 import re
-import shutil
+import tempfile
 import unicodedata
 import warnings
 from collections.abc import Collection, Iterable
@@ -13,11 +13,12 @@ import pandas as pd
 
 import khromix_exp
 from khromix_exp.analysis.dataset import SIMULATED_NOTICE
-from khromix_exp.analysis.report.procedure import procedures
 from khromix_exp.errors import KhromixError
 from khromix_exp.export.codebook import describe
 from khromix_exp.export.study import Study, check_outside_sessions, copy_audio
-from khromix_exp.outfile import write_table, writing
+from khromix_exp.files import durable
+from khromix_exp.files.tables import write_table, writing
+from khromix_exp.report.procedure import procedures
 
 _TASK: Final = "stroop"
 # BIDS fixes what these columns of participants.tsv may hold.
@@ -57,18 +58,16 @@ def write_bids(study: Study, out: Path, *, audio: bool) -> None:
     """The data set appears whole or not at all."""
     with writing(out):
         out = out.resolve()
-        draft = out.with_name(f".{out.name}.new")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        try:
-            _write_dataset(study, draft, audio)
-            if out.exists():
-                for part in draft.iterdir():
-                    part.rename(out / part.name)
-            else:
-                draft.rename(out)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+        if not out.exists():
+            with durable.replacing(out) as draft:
+                draft.mkdir(parents=True)
+                _write_dataset(study, draft, audio)
+            return
+        # The empty folder may be a drive, or a shell's own, so it is filled and not replaced.
+        with tempfile.TemporaryDirectory(prefix=durable.DRAFT_PREFIX, dir=out) as scratch:
+            _write_dataset(study, Path(scratch), audio)
+            for part in Path(scratch).iterdir():
+                durable.publish(part, out / part.name)
 
 
 def _write_dataset(study: Study, root: Path, audio: bool) -> None:

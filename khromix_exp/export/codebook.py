@@ -27,7 +27,7 @@ _DISFLUENCIES: Final = {
     "hesitation": "a filler came before the answer",
     "self_correction": "the speaker changed the answer",
 }
-_CONGRUENCIES: Final = {
+_CONGRUENCY_MEANINGS: Final = {
     "congruent": "the word names the ink",
     "incongruent": "the word names another colour",
     "neutral": "the part to be ignored is no answer",
@@ -45,7 +45,9 @@ CODEBOOK: Final = {
     "cue": Entry("The cue as shown; empty where there was none"),
     "word": Entry("The word on the card"),
     "ink": Entry("The name of the word's ink"),
-    "congruency": Entry("How word and ink relate; empty on a mystery card", levels=_CONGRUENCIES),
+    "congruency": Entry(
+        "How word and ink relate; empty on a mystery card", levels=_CONGRUENCY_MEANINGS
+    ),
     "transition": Entry(
         "How the task relates to the one before; empty on a mystery card",
         levels={
@@ -104,7 +106,9 @@ CODEBOOK: Final = {
         levels=REASONS,
     ),
     # BIDS has its own names for these.
-    "trial_type": Entry("The congruency", levels={**_CONGRUENCIES, "mystery": "a catch trial"}),
+    "trial_type": Entry(
+        "The congruency", levels={**_CONGRUENCY_MEANINGS, "mystery": "a catch trial"}
+    ),
     "response_time": Entry("The reaction time", "s"),
 }
 

@@ -7,7 +7,8 @@ import pandas as pd
 from khromix_exp.errors import KhromixError
 from khromix_exp.export.codebook import describe
 from khromix_exp.export.study import Study, check_outside_sessions, copy_audio
-from khromix_exp.outfile import write_table, writing
+from khromix_exp.files import durable
+from khromix_exp.files.tables import write_table, writing
 from khromix_exp.store.layout import SessionFolder
 
 
@@ -56,9 +57,5 @@ def write_csv(study: Study, out: Path, *, audio: bool, decimal_comma: bool) -> N
             columns=["column", "description", "unit", "values"],
         )
         for table, path in ((trials, out), (codebook, codebook_of(out))):
-            draft = path.with_name(f".{path.name}.new")
-            try:
+            with durable.replacing(path) as draft:
                 write_table(table, draft, decimal_comma=decimal_comma)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import product
 from typing import Any, Final
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.errors import KhromixError
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import now
 from khromix_exp.rig.quality import NOISE_GATE, device_warnings
-from khromix_exp.rig.tape import Tape
-from khromix_exp.speech.sound import Samples
 
 _COMMON_RATES: Final = (48_000, 44_100, 16_000, 8_000)
 _CLOSE_S: Final = 1.5
@@ -26,12 +26,12 @@ class Microphone:
         self._stream: Any = None
         info = _choose(sounddevice, name)
         stream = self._open(info, [round(info["default_samplerate"]), *_COMMON_RATES])
-        self.tape = Tape(round(stream.samplerate))
+        self.buffer = AudioBuffer(round(stream.samplerate))
         self.device: dict[str, Any] = {
             "name": info["name"],
             "host_api": _host_api(sounddevice, info),
             "portaudio": sounddevice.get_portaudio_version()[1],
-            "sample_rate": self.tape.rate,
+            "sample_rate": self.buffer.rate,
             "channels": stream.channels,
             "reported_latency_ms": round(1000 * stream.latency, 1),
         }
@@ -39,9 +39,9 @@ class Microphone:
 
     def flaws(self) -> list[str]:
         """Warn of what would spoil onsets. Call it once the stream carries sound."""
-        tape = self.tape
-        warnings = device_warnings(self.device["name"], tape.latest(1.0), tape.rate)
-        return warnings + [NOISE_GATE] * tape.gated
+        buffer = self.buffer
+        warnings = device_warnings(self.device["name"], buffer.latest(1.0), buffer.rate)
+        return warnings + [NOISE_GATE] * buffer.gated
 
     def reopen(self) -> None:
         """Open the same device again, after it was lost. No other is taken in its place."""
@@ -56,7 +56,7 @@ class Microphone:
         wanted = self.device["name"], self.device["host_api"]
         for info in _inputs(sounddevice):
             if (info["name"], _host_api(sounddevice, info)) == wanted:
-                return self._start(self._open(info, [self.tape.rate]))
+                return self._start(self._open(info, [self.buffer.rate]))
         raise KhromixError(f"The microphone {wanted[0]!r} is not plugged in.")
 
     def close(self) -> None:
@@ -109,8 +109,8 @@ class Microphone:
 
     def _receive(self, block: Samples, _frames: int, _times: Any, status: Any) -> None:
         moment = now()
-        self.tape.overflows += status.input_overflow
-        self.tape.append(block.mean(axis=1), moment)
+        self.buffer.overflows += status.input_overflow
+        self.buffer.append(block.mean(axis=1), moment)
 
 
 def _import_sounddevice() -> Any:

@@ -7,7 +7,8 @@ from typing import Final
 import numpy as np
 from scipy import signal
 
-from khromix_exp.speech.sound import Samples, level_db
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.sound import level_db
 
 _SHORTEST_ZERO_RUN_S: Final = 0.03
 _WIRELESS: Final = re.compile(r"bluetooth|bluez|hands-?free|airpods|buds", re.IGNORECASE)
@@ -58,7 +59,7 @@ def _lacks_treble(room: Samples, rate: int) -> bool:
     return bool(below > above * 10 ** (_CLIFF_DB / 10))
 
 
-class GainWatch:
+class GainDetector:
     """Automatic gain turns itself down during a word, and is still down after it."""
 
     def __init__(self) -> None:

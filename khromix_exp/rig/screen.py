@@ -7,11 +7,11 @@ from typing import Any, Final
 
 from khromix_exp.design.config import Config
 from khromix_exp.rig import scenes
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.card_art import CARD_SIZE, CardArt
 from khromix_exp.rig.clock import Clock
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR, Painter
 from khromix_exp.rig.scenes import Scene
-from khromix_exp.rig.tape import Tape
 from khromix_exp.speech.sound import level_db
 
 Watcher = Callable[[Scene, float], None]
@@ -31,7 +31,7 @@ class Screen:
         self,
         painter: Painter,
         config: Config,
-        tape: Tape | None,
+        buffer: AudioBuffer | None,
         clock: Clock,
         *,
         photodiode: bool,
@@ -40,7 +40,7 @@ class Screen:
         self.clock = clock
         self.watchers: list[Watcher] = []
         self.window = window = painter.window
-        self._painter, self._config, self._tape = painter, config, tape
+        self._painter, self._config, self._buffer = painter, config, buffer
         words, capitals = [*config.colors, *config.neutral_words], config.display.capitals
         self._cards = CardArt(painter, words, config.display.card, capitals=capitals)
         self._examples = CardArt(painter, words, config.display.card, (0.0, 0.15), 0.42, capitals)
@@ -121,7 +121,7 @@ class Screen:
 
     def _move_meter(self) -> None:
         self._metered = self.clock.now()
-        level = level_db(self._tape.latest(0.1)) if self._tape else -math.inf
+        level = level_db(self._buffer.latest(0.1)) if self._buffer else -math.inf
         share = min(1.0, max(0.005, 1 + level / _METER_RANGE_DB))
         self._meter[1].size = (share, 1)
         self._meter[1].pos = ((share - 1) * _METER_SIZE[0] / 2, _METER_AT)

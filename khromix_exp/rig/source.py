@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, Final, Protocol
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import now
 from khromix_exp.rig.quality import has_zero_run
-from khromix_exp.rig.tape import Tape
 
 _SETTLE_S: Final = 1.0
 _PATIENCE_S: Final = 5.0
@@ -16,7 +16,7 @@ _STEP_S: Final = 0.05
 
 
 class Source(Protocol):
-    tape: Tape
+    buffer: AudioBuffer
     device: dict[str, Any]
 
     def close(self) -> None: ...
@@ -31,7 +31,7 @@ def wait_for_sound(
 
     Only a voice can tell a gate from a dead microphone, so zeros call `ask_for_speech`.
     """
-    tape, name = source.tape, source.device["name"]
+    buffer, name = source.buffer, source.device["name"]
 
     def within(seconds: float, condition: Callable[[], bool]) -> bool:
         end = now() + seconds
@@ -40,7 +40,7 @@ def wait_for_sound(
         return met
 
     def flowing() -> bool:
-        return now() - tape.last_time < _SETTLE_S / 2
+        return now() - buffer.last_time < _SETTLE_S / 2
 
     sleep(_SETTLE_S)
     if not within(_PATIENCE_S / 2, flowing):
@@ -48,13 +48,15 @@ def wait_for_sound(
             f"The microphone {name!r} sends no audio. Plug it in again, close other programs "
             "that use it, or choose another with --mic."
         )
-    if not has_zero_run(tape.latest(_SETTLE_S / 2), tape.rate):
+    if not has_zero_run(buffer.latest(_SETTLE_S / 2), buffer.rate):
         return
     ask_for_speech()
-    if not within(_PATIENCE_S, lambda: now() - tape.last_sound_time < _SETTLE_S / 2):
+    if not within(_PATIENCE_S, lambda: now() - buffer.last_sound_time < _SETTLE_S / 2):
         raise KhromixError(
             f"The microphone {name!r} gives only zeros. Unmute it, turn noise suppression off, "
             "allow this terminal to use it (macOS: Privacy & Security > Microphone), or choose "
             "another with --mic."
         )
-    tape.gated = within(_GATE_CLOSES_S, lambda: tape.last_time - tape.last_sound_time > _STEP_S)
+    buffer.gated = within(
+        _GATE_CLOSES_S, lambda: buffer.last_time - buffer.last_sound_time > _STEP_S
+    )

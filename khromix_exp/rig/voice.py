@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
-import soundfile
-import soxr
 
+from khromix_exp.audio.channels import Samples
+from khromix_exp.audio.recordings import load_clip
 from khromix_exp.errors import KhromixError
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import now
-from khromix_exp.rig.tape import Tape
-from khromix_exp.speech.sound import Samples
 
 CLIPS: Final = Path(__file__).parent / "clips"
 
@@ -21,28 +20,27 @@ _ROOM_DB: Final = -65.0
 _BLOCK_S: Final = 0.005
 
 
-def load_clip(word: str, rate: int) -> Samples:
+def word_clip(word: str, rate: int) -> Samples:
     """Return a word, cut so that the voice starts on the first sample."""
     path = CLIPS / f"{word}.flac"
     if not path.is_file():
         known = ", ".join(sorted(clip.stem for clip in CLIPS.glob("*.flac")))
         raise KhromixError(f"The synthetic voice cannot say {word!r}. It can say: {known}.")
-    samples, clip_rate = soundfile.read(path, dtype="float32")
-    return np.asarray(soxr.resample(samples, clip_rate, rate))
+    return load_clip(path, rate)
 
 
 class SyntheticSource:
     """Stands where the microphone would: room noise, and the words it is told to say."""
 
     def __init__(self, words: Iterable[str], rng: np.random.Generator) -> None:
-        self.tape = Tape(_RATE)
+        self.buffer = AudioBuffer(_RATE)
         self.device: dict[str, Any] = {
             "name": "synthetic voice",
             "host_api": None,
             "sample_rate": _RATE,
             "channels": 1,
         }
-        self._clips = {word: load_clip(word, _RATE) for word in words}
+        self._clips = {word: word_clip(word, _RATE) for word in words}
         self._rng = rng
         self._speech: list[tuple[int, Samples]] = []
         self._lock = threading.Lock()
@@ -62,11 +60,11 @@ class SyntheticSource:
     def _play(self) -> None:
         while not self._closed.wait(_BLOCK_S):
             moment = now()
-            first, end = self.tape.count, int((moment - self._origin) * _RATE)
+            first, end = self.buffer.count, int((moment - self._origin) * _RATE)
             block = self._rng.normal(0, 10 ** (_ROOM_DB / 20), end - first).astype(np.float32)
             with self._lock:
                 self._speech = [(at, clip) for at, clip in self._speech if at + len(clip) > first]
                 for at, clip in self._speech:
                     piece = clip[max(0, first - at) : max(0, end - at)]
                     block[max(0, at - first) :][: len(piece)] += piece
-            self.tape.append(block, moment)
+            self.buffer.append(block, moment)

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from khromix_exp.errors import KhromixError
 from khromix_exp.rig.clock import now
-from khromix_exp.rig.watch import Watch
+from khromix_exp.rig.interruptions import Interruptions
 
 _POLL_S: Final = 0.004
 _REDRAW_S: Final = 0.5
@@ -90,8 +90,8 @@ class Window:
         self._flip_times: deque[float] = deque(maxlen=9)
         self.dropped_frames = 0
         self.refresh_hz: float | None = None
-        self.watch = Watch()
-        self.win.winHandle.push_handlers(on_deactivate=self.watch.lose_focus)
+        self.interruptions = Interruptions()
+        self.win.winHandle.push_handlers(on_deactivate=self.interruptions.lose_focus)
         self.refresh_hz = self._measure_refresh()
         # A software renderer's frame is up when the swap returns; waiting on makes its time late.
         if self.refresh_hz is None and "llvmpipe" in pyglet.gl.gl_info.get_renderer():
@@ -129,9 +129,9 @@ class Window:
     def keys(self) -> list[str]:
         """Return the keys pressed since the last call. Escape raises EscapeError."""
         pressed: list[str] = self._event.getKeys()
-        self.watch.tick()
-        if "escape" in pressed or self.watch.stop_requested:
-            self.watch.stop_requested = False
+        self.interruptions.tick()
+        if "escape" in pressed or self.interruptions.stop_requested:
+            self.interruptions.stop_requested = False
             raise EscapeError
         return pressed
 

@@ -15,20 +15,20 @@ import numpy as np
 import khromix_exp
 from khromix_exp.design.config import Config
 from khromix_exp.rig.clock import Clock
-from khromix_exp.rig.ear import Ear
 from khromix_exp.rig.fonts import load_font
+from khromix_exp.rig.interruptions import Interruptions
+from khromix_exp.rig.live_scorer import LiveScorer
 from khromix_exp.rig.microphone import Microphone
 from khromix_exp.rig.paint import Painter
 from khromix_exp.rig.screen import Screen
 from khromix_exp.rig.simulated import SimulatedParticipant, Spoken
 from khromix_exp.rig.source import Source, wait_for_sound
 from khromix_exp.rig.voice import SyntheticSource
-from khromix_exp.rig.watch import Watch
 from khromix_exp.rig.window import Window
 from khromix_exp.session import texts
-from khromix_exp.session.stage import CardHook, Stage
+from khromix_exp.session.rig import CardHook, Rig
 from khromix_exp.speech.recogniser import Recogniser
-from khromix_exp.store.claim import Identity
+from khromix_exp.store.identity import Identity
 
 _PACKAGES: Final = ("psychopy", "vosk", "pocketsphinx", "sounddevice", "numpy", "scipy", "soxr")
 _ASK_FOR_SPEECH: Final = "The microphone is silent. Say something now."
@@ -65,12 +65,12 @@ class Equipment(ExitStack):
         recogniser: Recogniser | None,
         options: Options,
         notify: Callable[[str], None],
-    ) -> Stage:
+    ) -> Rig:
         """`recogniser` is None where answers are key presses."""
         font = load_font(config.display.font)
         font.check(texts.everything_shown(config))
         source: Source | None = None
-        microphone, participant, ear = None, None, None
+        microphone, participant, scorer = None, None, None
         if identity.simulated:
             source = SyntheticSource(config.card_words, np.random.default_rng(identity.seed))
             participant = SimulatedParticipant(config, source, random.Random(identity.seed))
@@ -78,18 +78,18 @@ class Equipment(ExitStack):
             source = microphone = Microphone(options.mic)
         if source and recogniser:
             self.callback(source.close)
-            ear = Ear(source.tape, recogniser)
-            self.callback(ear.close)
+            scorer = LiveScorer(source.buffer, recogniser)
+            self.callback(scorer.close)
         if microphone:
             wait_for_sound(microphone, lambda: notify(_ASK_FOR_SPEECH))
 
         window = Window(config.display.background, options.screen)
         self.callback(window.close)
-        self._stop_on_signals(window.watch)
+        self._stop_on_signals(window.interruptions)
         screen = Screen(
             Painter(window, font),
             config,
-            source.tape if source else None,
+            source.buffer if source else None,
             Clock(),
             photodiode=options.photodiode,
             simulated=identity.simulated,
@@ -102,8 +102,8 @@ class Equipment(ExitStack):
         self.callback(gc.unfreeze)
 
         waits_for_keys = not (options.unattended or identity.simulated)
-        stage = Stage(config, screen, ear, microphone, waits_for_keys, notify, options.on_card)
-        _warn_of_flaws(stage)
+        rig = Rig(config, screen, scorer, microphone, waits_for_keys, notify, options.on_card)
+        _warn_of_flaws(rig)
         self.description = {
             "versions": {
                 "khromix": khromix_exp.__version__,
@@ -119,22 +119,22 @@ class Equipment(ExitStack):
             "photodiode": options.photodiode,
             "consent": None,
             "microphone_check": None,
-            "warnings": stage.warnings,
+            "warnings": rig.warnings,
         }
-        return stage
+        return rig
 
-    def _stop_on_signals(self, watch: Watch) -> None:
+    def _stop_on_signals(self, interruptions: Interruptions) -> None:
         """Treat Ctrl-C as Escape, so that it cannot land in the middle of a write."""
 
         def request_stop(*_: object) -> None:
-            watch.stop_requested = True
+            interruptions.stop_requested = True
 
         for kind in (signal.SIGINT, signal.SIGTERM):
             self.callback(signal.signal, kind, signal.signal(kind, request_stop))
 
 
-def _warn_of_flaws(stage: Stage) -> None:
-    if stage.screen.window.refresh_hz is None:
-        stage.warn(_NO_SYNC)
-    for flaw in stage.microphone.flaws() if stage.microphone else ():
-        stage.warn(flaw)
+def _warn_of_flaws(rig: Rig) -> None:
+    if rig.screen.window.refresh_hz is None:
+        rig.warn(_NO_SYNC)
+    for flaw in rig.microphone.flaws() if rig.microphone else ():
+        rig.warn(flaw)

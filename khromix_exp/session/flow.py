@@ -10,12 +10,12 @@ from typing import Final
 from khromix_exp.cards.scoring import block_points
 from khromix_exp.design.trial import Trial
 from khromix_exp.rig.clock import wall_time
-from khromix_exp.rig.quality import AUTOMATIC_GAIN, GainWatch
+from khromix_exp.rig.quality import AUTOMATIC_GAIN, GainDetector
 from khromix_exp.rig.scenes import Blank, Message
 from khromix_exp.session import texts
 from khromix_exp.session.pauses import keep_trying, recover
 from khromix_exp.session.results import make_result
-from khromix_exp.session.stage import Stage
+from khromix_exp.session.rig import Rig
 from khromix_exp.session.trial import Answer, Shown, TroubleError, run_trial
 from khromix_exp.store.record import Result
 from khromix_exp.store.writer import SessionWriter
@@ -36,17 +36,17 @@ class Flow:
     """Runs the trials that are not yet saved, and saves each before the next starts."""
 
     def __init__(
-        self, stage: Stage, writer: SessionWriter, report: TrialReporter, limit: int | None
+        self, rig: Rig, writer: SessionWriter, report: TrialReporter, limit: int | None
     ) -> None:
         self.points: list[tuple[int, int]] = []
-        self._stage, self._writer, self._report = stage, writer, report
+        self._rig, self._writer, self._report = rig, writer, report
         self._left = limit
-        self._run_start = stage.now()
+        self._run_start = rig.now()
         self._tally: Counter[str] = Counter()
-        self._gain = GainWatch()
+        self._gain = GainDetector()
         self._gated_silences = 0
         self._trouble: str | None = None
-        self._warnings_saved = len(stage.warnings)
+        self._warnings_saved = len(rig.warnings)
 
     def run(self, plan: Sequence[Trial], use_criterion: bool) -> None:
         for block, group in groupby(plan, key=lambda trial: trial.block):
@@ -64,7 +64,7 @@ class Flow:
         self, trials: list[Trial], plan: Sequence[Trial], use_criterion: bool
     ) -> Iterator[list[Trial]]:
         """Yield the practice, and again under new ids for as long as the criterion is missed."""
-        practice, done, size = self._stage.config.practice, self._writer.done, len(trials)
+        practice, done, size = self._rig.config.practice, self._writer.done, len(trials)
         yield (lot := trials)
         if not use_criterion or any(not t.practice and t.trial_id in done for t in plan):
             return
@@ -75,17 +75,17 @@ class Flow:
                 ids, numbers = len(plan) + repeats * size, (repeats + 1) * size
                 lot = [replace(t, trial_id=ids + t.trial, trial=numbers + t.trial) for t in trials]
                 yield lot
-        self._stage.warn(f"The practice criterion was not met in {practice.rounds} rounds.")
+        self._rig.warn(f"The practice criterion was not met in {practice.rounds} rounds.")
 
     def _run_block(self, trials: Sequence[Trial], blocks: int) -> None:
-        stage = self._stage
+        rig = self._rig
         waiting = [trial for trial in trials if trial.trial_id not in self._writer.done]
         if not waiting:
             return
         if self._left == 0:
             raise TrialLimitError
         points = self.points[-1][0] if self.points else None
-        stage.tell(texts.block_intro(stage.config, trials, blocks, points, self._note()))
+        rig.tell(texts.block_intro(rig.config, trials, blocks, points, self._note()))
         start_time = self._settle()
         for trial in waiting:
             if self._left == 0:
@@ -94,27 +94,27 @@ class Flow:
                 if self._trouble:
                     start_time = self._pause(self._trouble)
                 try:
-                    start_time = run_trial(stage, trial, start_time, partial(self._save, trial))
+                    start_time = run_trial(rig, trial, start_time, partial(self._save, trial))
                 except TroubleError as error:
                     self._trouble = str(error)
             self._left = self._left and self._left - 1
-        stage.screen.hold(start_time)
+        rig.screen.hold(start_time)
 
     def _settle(self) -> float:
-        stage = self._stage
-        stage.screen.hold(stage.screen.show(Blank()) + 0.05)
-        stage.screen.window.watch.disturbance = None
-        return stage.now() + _SETTLE_S
+        rig = self._rig
+        rig.screen.hold(rig.screen.show(Blank()) + 0.05)
+        rig.screen.window.interruptions.disturbance = None
+        return rig.now() + _SETTLE_S
 
     def _pause(self, trouble: str) -> float:
-        stage, wording = self._stage, self._stage.config.texts
+        rig, wording = self._rig, self._rig.config.texts
         if trouble == _SAVING:
-            stage.tell(Message(wording.paused, "The trial is saved now.", wording.go_on))
+            rig.tell(Message(wording.paused, "The trial is saved now.", wording.go_on))
         else:
-            recover(stage, trouble)
-        self._trouble, self._gated_silences, self._run_start = None, 0, stage.now()
+            recover(rig, trouble)
+        self._trouble, self._gated_silences, self._run_start = None, 0, rig.now()
         self._writer.begin_run(trouble, {"started": wall_time()})
-        keep_trying(stage, self._writer.save_info)
+        keep_trying(rig, self._writer.save_info)
         return self._settle()
 
     def _note(self) -> str:
@@ -126,20 +126,20 @@ class Flow:
         accuracy = f"{tally['right'] / judged:.0%}" if judged else "unknown"
         unrecognized = tally["unrecognized"] / tally.total()
         note = f"Last block: accuracy {accuracy}, unrecognized {unrecognized:.0%}"
-        self._stage.notify(note)
+        self._rig.notify(note)
         return note
 
     def _save(self, trial: Trial, shown: Shown, answer: Answer) -> None:
-        stage, hearing, verdict = self._stage, answer.hearing, answer.verdict
-        recogniser = stage.ear.recogniser.name if stage.ear else "keys"
-        result = make_result(trial, shown, answer, stage.config, recogniser, self._run_start)
-        samples = hearing.samples if hearing else None
+        rig, recording, verdict = self._rig, answer.recording, answer.verdict
+        recogniser = rig.scorer.recogniser.name if rig.scorer else "keys"
+        result = make_result(trial, shown, answer, rig.config, recogniser, self._run_start)
+        samples = recording.samples if recording else None
         self._report(trial, result)
-        paused = keep_trying(stage, partial(self._writer.add, trial, result, samples))
+        paused = keep_trying(rig, partial(self._writer.add, trial, result, samples))
         self._tally[{True: "right", False: "wrong", None: result.status}[result.correct]] += 1
 
         self._gated_silences = self._gated_silences + 1 if "only_zeros" in verdict.reasons else 0
-        # Lost audio is over and done with; any other fault needs mending.
+        # Lost audio is over and done with; any other fault needs fixing.
         broken = verdict.status == "fault" and verdict.reasons != ("audio_gap",)
         if broken or self._gated_silences >= _MOST_GATED_SILENCES:
             self._trouble = verdict.reasons[0]
@@ -148,14 +148,14 @@ class Flow:
         self._store_warnings(shown, answer)
 
     def _store_warnings(self, shown: Shown, answer: Answer) -> None:
-        stage, hearing = self._stage, answer.hearing
+        rig, recording = self._rig, answer.recording
         if shown.dropped_frames:
-            stage.warn("Frames were dropped. dropped_frames and cue_to_card_ms show where.")
-        if stage.screen.window.watch.wall_clock_jumped:
-            stage.warn("The wall clock jumped. Durations are unaffected; start times may be off.")
-        spoke = hearing and answer.verdict.status == "ok"
-        if hearing and spoke and self._gain.suspects(hearing.samples, hearing.rate):
-            stage.warn(AUTOMATIC_GAIN)
-        if len(stage.warnings) > self._warnings_saved:
-            self._warnings_saved = len(stage.warnings)
-            keep_trying(stage, self._writer.save_info)
+            rig.warn("Frames were dropped. dropped_frames and cue_to_card_ms show where.")
+        if rig.screen.window.interruptions.wall_clock_jumped:
+            rig.warn("The wall clock jumped. Durations are unaffected; start times may be off.")
+        spoke = recording and answer.verdict.status == "ok"
+        if recording and spoke and self._gain.suspects(recording.samples, recording.rate):
+            rig.warn(AUTOMATIC_GAIN)
+        if len(rig.warnings) > self._warnings_saved:
+            self._warnings_saved = len(rig.warnings)
+            keep_trying(rig, self._writer.save_info)

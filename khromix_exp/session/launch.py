@@ -17,9 +17,9 @@ from khromix_exp.session import texts
 from khromix_exp.session.equipment import Equipment, Options
 from khromix_exp.session.flow import Flow, TrialLimitError, TrialReporter
 from khromix_exp.session.mic_check import check_microphone
-from khromix_exp.session.stage import Stage
+from khromix_exp.session.rig import Rig
 from khromix_exp.speech.recogniser import Recogniser
-from khromix_exp.store.claim import Identity, SaveError
+from khromix_exp.store.identity import Identity, SaveError
 from khromix_exp.store.resume import Stored
 from khromix_exp.store.writer import SessionWriter
 
@@ -52,17 +52,17 @@ def run_session(
     """Run a session. A new one's folder is made only when its first trial is about to start."""
     outcome = Outcome(len(job.plan))
     with Equipment() as equipment, suppress(EscapeError):
-        stage = equipment.open(job.config, job.identity, recogniser, job.options, notify)
+        rig = equipment.open(job.config, job.identity, recogniser, job.options, notify)
         run, outcome.spoken = equipment.description, equipment.spoken
         if job.stored and not job.options.mic:
             _check_same_microphone(job.stored.info["runs"][-1], run)
         run["trial_list"] = job.trial_list
-        if not _introduce(stage, job, run):
+        if not _introduce(rig, job, run):
             notify("The participant declined.")
             return outcome
         run["started"] = wall_time()
         writer = SessionWriter(job.identity, job.config, job.plan, run, job.stored)
-        flow = Flow(stage, writer, report, job.options.trial_limit)
+        flow = Flow(rig, writer, report, job.options.trial_limit)
         outcome.started, ended_by = True, "error"
         try:
             flow.run(job.plan, use_criterion=not job.options.unattended)
@@ -82,9 +82,9 @@ def run_session(
             try:
                 writer.close(ended_by)
             except SaveError as error:
-                notify(f"Warning: {error} Once it is mended, --resume completes the files.")
+                notify(f"Warning: {error} Once it is fixed, --resume completes the files.")
         for page in texts.ending(job.config, flow.points):
-            stage.tell(page)
+            rig.tell(page)
     return outcome
 
 
@@ -98,21 +98,21 @@ def _check_same_microphone(before: dict[str, Any], run: dict[str, Any]) -> None:
         )
 
 
-def _introduce(stage: Stage, job: Job, run: dict[str, Any]) -> bool:
+def _introduce(rig: Rig, job: Job, run: dict[str, Any]) -> bool:
     """Show all that comes before the trials. Return False if the participant declines."""
     wording = job.config.texts
-    if stage.warnings and stage.waits_for_keys:
+    if rig.warnings and rig.waits_for_keys:
         footer = "Press SPACE to go on anyway, or Esc to stop"
-        stage.tell(Message("For the experimenter", "\n\n".join(stage.warnings), footer))
+        rig.tell(Message("For the experimenter", "\n\n".join(rig.warnings), footer))
     if wording.consent and not job.stored:
         for text in wording.consent[:-1]:
-            stage.tell(texts.page(text, wording.go_on))
-        if stage.tell(texts.page(wording.consent[-1], wording.consent_keys), "y", "n") == "n":
+            rig.tell(texts.page(text, wording.go_on))
+        if rig.tell(texts.page(wording.consent[-1], wording.consent_keys), "y", "n") == "n":
             return False
-        run["consent"] = "given" if stage.waits_for_keys else "not asked"
+        run["consent"] = "given" if rig.waits_for_keys else "not asked"
     for page in texts.instructions(job.config):
-        stage.tell(page)
-    if stage.ear and not job.options.unattended:
+        rig.tell(page)
+    if rig.scorer and not job.options.unattended:
         rng = random.Random(job.identity.seed)
-        run["microphone_check"] = check_microphone(stage, stage.ear, rng)
+        run["microphone_check"] = check_microphone(rig, rig.scorer, rng)
     return True

@@ -3,11 +3,11 @@
 import random
 from typing import Any, Final
 
-from khromix_exp.rig.ear import Ear
+from khromix_exp.rig.live_scorer import LiveScorer
 from khromix_exp.rig.scenes import Blank, Message, Patch
 from khromix_exp.session import texts
 from khromix_exp.session.pauses import recover
-from khromix_exp.session.stage import Stage
+from khromix_exp.session.rig import Rig
 from khromix_exp.speech.verdict import Verdict
 
 _TRIES: Final = 3
@@ -19,43 +19,43 @@ _LEVEL_ADVICE: Final = {
 }
 
 
-def check_microphone(stage: Stage, ear: Ear, rng: random.Random) -> dict[str, Any]:
+def check_microphone(rig: Rig, scorer: LiveScorer, rng: random.Random) -> dict[str, Any]:
     """Return the record for session.json: whether it passed, and what each try was heard as."""
-    stage.tell(texts.microphone_intro(stage.config))
-    heard: dict[str, list[str | None]] = {color: [] for color in stage.config.colors}
+    rig.tell(texts.microphone_intro(rig.config))
+    heard: dict[str, list[str | None]] = {color: [] for color in rig.config.colors}
     # The introduction lists the colours, so the same order would prove nothing about the eyes.
     for color in rng.sample(list(heard), len(heard)):
         tries = heard[color]
         while color not in tries:
-            tries.append(_name_patch(stage, ear, color))
+            tries.append(_name_patch(rig, scorer, color))
             failed = color not in tries and len(tries) % _TRIES == 0
-            if failed and stage.tell(_failure(color), "c", "r") == "c":
+            if failed and rig.tell(_failure(color), "c", "r") == "c":
                 break
     return {"passed": all(color in tries for color, tries in heard.items()), "heard": heard}
 
 
-def _name_patch(stage: Stage, ear: Ear, color: str) -> str | None:
-    screen = stage.screen
+def _name_patch(rig: Rig, scorer: LiveScorer, color: str) -> str | None:
+    screen = rig.screen
     screen.hold(screen.show(Blank()) + 0.1)
-    listening = ear.listen(screen.show(Patch(color)), _DEADLINE_S)
-    screen.hold(done=listening.heard)
-    if listening.provisional:
-        screen.show(_result(stage, listening.provisional, color))
-    screen.hold(done=listening.final.done)
-    verdict = listening.final.result().verdict
+    pending = scorer.listen(screen.show(Patch(color)), _DEADLINE_S)
+    screen.hold(done=pending.heard)
+    if pending.provisional:
+        screen.show(_result(rig, pending.provisional, color))
+    screen.hold(done=pending.final.done)
+    verdict = pending.final.result().verdict
     if verdict.status == "fault":
-        recover(stage, verdict.reasons[0])
-        return _name_patch(stage, ear, color)
-    response = verdict.response and stage.config.meaning(verdict.response)
+        recover(rig, verdict.reasons[0])
+        return _name_patch(rig, scorer, color)
+    response = verdict.response and rig.config.meaning(verdict.response)
     if response != color or _LEVEL_ADVICE.keys() & verdict.reasons:
-        screen.show(_result(stage, verdict, color))
-        screen.hold(stage.now() + _READING_S)
+        screen.show(_result(rig, verdict, color))
+        screen.hold(rig.now() + _READING_S)
     return response
 
 
-def _result(stage: Stage, verdict: Verdict, color: str) -> Message:
-    wording = stage.config.texts
-    response = verdict.response and stage.config.meaning(verdict.response)
+def _result(rig: Rig, verdict: Verdict, color: str) -> Message:
+    wording = rig.config.texts
+    response = verdict.response and rig.config.meaning(verdict.response)
     lines = [texts.fill(wording.heard, response=response) if response else wording.not_understood]
     lines += [advice for flaw, advice in _LEVEL_ADVICE.items() if flaw in verdict.reasons]
     title = wording.thanks if response == color else wording.once_more

@@ -10,6 +10,7 @@ from typing import Any, Final
 import pandas as pd
 
 import khromix_exp
+from khromix_exp.audio.recordings import read_recording
 from khromix_exp.errors import KhromixError
 from khromix_exp.rig.clock import wall_time
 from khromix_exp.session.scoring import score
@@ -19,7 +20,7 @@ from khromix_exp.store.formats import CURRENT
 from khromix_exp.store.info import read_info
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.reader import read_config, read_live_trials, read_scored_trials
-from khromix_exp.store.recordings import TrialClock, read_recording, recording_path, require_audio
+from khromix_exp.store.recordings import TrialClock, recording_path, require_audio
 from khromix_exp.store.reviews import ReviewLog
 from khromix_exp.store.scorings import write_scoring
 

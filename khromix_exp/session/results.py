@@ -14,7 +14,7 @@ from khromix_exp.store.record import Result
 def make_result(
     trial: Trial, shown: Shown, answer: Answer, config: Config, recogniser: str, run_start: float
 ) -> Result:
-    hearing, verdict, offset_ms = answer.hearing, answer.verdict, config.timing.offset_ms
+    recording, verdict, offset_ms = answer.recording, answer.verdict, config.timing.offset_ms
     card_time = shown.card_time
 
     def after_card(moment: float | None, less_ms: float = 0.0) -> float | None:
@@ -29,14 +29,16 @@ def make_result(
         error_type=error_type(*judged, trial.word, trial.ink, config.colors),
         rt_ms=after_card(answer.onset_time, offset_ms),
         recogniser=recogniser,
-        audio=recording_name(trial.trial_id) if hearing and config.response.keep_audio else None,
-        card_sample=hearing.card_sample if hearing else None,
-        onset_sample=round(onset_s * hearing.rate) if hearing and onset_s is not None else None,
-        sample_rate=hearing.rate if hearing else None,
-        fitted_rate=round(hearing.clock.rate, 3) if hearing else None,
+        audio=recording_name(trial.trial_id) if recording and config.response.keep_audio else None,
+        card_sample=recording.card_sample if recording else None,
+        onset_sample=round(onset_s * recording.rate) if recording and onset_s is not None else None,
+        sample_rate=recording.rate if recording else None,
+        fitted_rate=round(recording.clock.rate, 3) if recording else None,
         offset_ms=offset_ms,
-        voice_end_ms=after_card(hearing.time_of(end_s), offset_ms) if hearing and end_s else None,
-        verdict_ms=after_card(hearing.provisional_time) if hearing else None,
+        voice_end_ms=after_card(recording.time_of(end_s), offset_ms)
+        if recording and end_s
+        else None,
+        verdict_ms=after_card(recording.provisional_time) if recording else None,
         card_ms=round(1000 * (answer.card_off_time - card_time), 2),
         cue_to_card_ms=shown.cue_time and round(1000 * (card_time - shown.cue_time), 2),
         dropped_frames=shown.dropped_frames,

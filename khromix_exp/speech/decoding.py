@@ -1,4 +1,4 @@
-"""Passing one island through the recogniser, at a level that suits it."""
+"""Passing one segment through the recogniser, at a level that suits it."""
 
 import math
 from typing import Final
@@ -6,8 +6,9 @@ from typing import Final
 import numpy as np
 import soxr
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.recogniser import Match, Recogniser, Utterance, Word
-from khromix_exp.speech.sound import FRAME, RATE, Samples
+from khromix_exp.speech.sound import FRAME, RATE
 
 # Recognisers miss faint words, so the loudest frame is brought to within a step below this.
 _DECODED_DB: Final = -11.0
@@ -18,7 +19,7 @@ _SLOWER: Final = 1.2
 
 
 class Decoding:
-    """One island, from frame `first`. It may be fed while the word is still being said, which
+    """One segment, from frame `first`. It may be fed while the word is still being said, which
     leaves little to do at its end and does not change the result.
     """
 
@@ -30,7 +31,7 @@ class Decoding:
         self._fed = 0
 
     def advance(self, audio: Samples, end: int, peak_db: float) -> Utterance:
-        """Feed all up to frame `end`, afresh if the island has outgrown its gain."""
+        """Feed all up to frame `end`, afresh if the segment has outgrown its gain."""
         gain_db = _GAIN_STEP_DB * math.floor((_DECODED_DB - peak_db) / _GAIN_STEP_DB)
         if self._utterance is None or self._gain != 10 ** (gain_db / 20):
             self.abandon()

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from khromix_exp.speech.sound import RATE, Samples, bands
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.sound import RATE, bands
 
 
 @dataclass(frozen=True)

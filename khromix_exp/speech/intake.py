@@ -5,7 +5,8 @@ from typing import Final
 import numpy as np
 import soxr
 
-from khromix_exp.speech.sound import RATE, Samples
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.sound import RATE
 
 _RUMBLE_HZ: Final = 90
 _FILTER_TAPS: Final = 256

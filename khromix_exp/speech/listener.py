@@ -9,12 +9,13 @@ from typing import Final
 
 import numpy as np
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.decoding import Decoding
 from khromix_exp.speech.intake import Intake
-from khromix_exp.speech.islands import Island, IslandFinder, first_room_db
 from khromix_exp.speech.parts import Kind, Part, Sound
 from khromix_exp.speech.recogniser import Match, Recogniser, Word
-from khromix_exp.speech.sound import FRAME, FRAME_S, Samples, frame_levels
+from khromix_exp.speech.segments import Segment, Segmenter, first_room_db
+from khromix_exp.speech.sound import FRAME, FRAME_S, frame_levels
 from khromix_exp.speech.verdict import Verdict, decide, foreground
 from khromix_exp.speech.voicing import Voice
 
@@ -26,7 +27,7 @@ _UNHURRIED_ROOM_FRAMES: Final = 300
 _FEWEST_ROOM_FRAMES: Final = 20
 _MISTAKEN_ROOM_DB: Final = 12.0
 _LEAD_FRAMES: Final = 20
-_SHORTEST_ISLAND_FRAMES: Final = 5
+_SHORTEST_SEGMENT_FRAMES: Final = 5
 _SHORTEST_WHISPER_FRAMES: Final = 15
 # Sound this soon after speech may be the rest of that word, as in "pur-ple": decode them as one.
 _LONGEST_CLOSURE_FRAMES: Final = 18
@@ -36,7 +37,7 @@ _SYLLABLE_BELOW_PEAK_DB: Final = 20.0
 
 @dataclass(frozen=True)
 class _Heard:
-    island: Island
+    segment: Segment
     parts: list[Part]
 
 
@@ -68,7 +69,7 @@ class Listener:
         self._ended = False
         self._levels: list[float] = []
         self._next_frame = 0
-        self._finder: IslandFinder | None = None
+        self._finder: Segmenter | None = None
         self._heard: list[_Heard] = []
         self._announced: _Heard | None = None
         self._decoding: Decoding | None = None
@@ -77,9 +78,9 @@ class Listener:
     def pending_since_s(self) -> float:
         """All sound that started before this time has been judged, and is in `parts`."""
         if self._may_be_half_a_word():
-            return min(self._heard[-1].island.start * FRAME_S, self._heard[-1].parts[0].onset_s)
-        island = self._finder.current if self._finder else None
-        return (island.start if island else self._next_frame) * FRAME_S
+            return min(self._heard[-1].segment.start * FRAME_S, self._heard[-1].parts[0].onset_s)
+        segment = self._finder.current if self._finder else None
+        return (segment.start if segment else self._next_frame) * FRAME_S
 
     @property
     def parts(self) -> list[Part]:
@@ -100,14 +101,14 @@ class Listener:
         while self.stop_s is None and self._next_frame < len(self._levels):
             self._step(self._finder, self._levels[self._next_frame])
             if self._mistook_sound_for_the_room(self._finder):
-                self._finder, self._next_frame = IslandFinder(self._finder.room_db), 0
+                self._finder, self._next_frame = Segmenter(self._finder.room_db), 0
         self._ended = last or self.stop_s is not None
-        if island := self._finder.current:
+        if segment := self._finder.current:
             if self._ended:
                 self._finder.current = None
-                self._close(island, self._finder.room_db)
+                self._close(segment, self._finder.room_db)
             elif not self._unhurried:
-                self._decode_ahead(island)
+                self._decode_ahead(segment)
         if self._ended and self._decoding:
             self._decoding.abandon()
         latest = next(reversed(self._judged()), None)
@@ -129,20 +130,18 @@ class Listener:
         clipped = self._intake.is_clipped(verdict.onset_s, verdict.end_s)
         return replace(verdict, reasons=(*verdict.reasons, "clipped")) if clipped else verdict
 
-    def _measure_room(self, last: bool) -> IslandFinder | None:
+    def _measure_room(self, last: bool) -> Segmenter | None:
         fewest = _UNHURRIED_ROOM_FRAMES if self._unhurried else _FEWEST_ROOM_FRAMES
         frames = max(round(self._card_s / FRAME_S), fewest)
         if len(self._intake.audio) < (1 if last else frames) * FRAME:
             return None
-        return IslandFinder(
-            first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist())
-        )
+        return Segmenter(first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist()))
 
-    def _mistook_sound_for_the_room(self, finder: IslandFinder) -> bool:
+    def _mistook_sound_for_the_room(self, finder: Segmenter) -> bool:
         """That happens if someone is talking as the recording starts. It is then heard again."""
         return not self._heard and finder.room_db < finder.first_room_db - _MISTAKEN_ROOM_DB
 
-    def _step(self, finder: IslandFinder, level: float) -> None:
+    def _step(self, finder: Segmenter, level: float) -> None:
         closed = finder.step(level)
         self._next_frame += 1
         if closed:
@@ -167,21 +166,21 @@ class Listener:
         if not speech or any(p.kind is Kind.ANSWER and p.match is Match.CLEAR for p in speech):
             return False
         resumed = current.start if current else self._next_frame
-        return resumed - latest.island.end <= _LONGEST_CLOSURE_FRAMES
+        return resumed - latest.segment.end <= _LONGEST_CLOSURE_FRAMES
 
-    def _with_its_start(self, island: Island) -> tuple[Island, list[_Heard]]:
-        """Return the island, joined to the last one if it continues that, and those before it."""
+    def _with_its_start(self, segment: Segment) -> tuple[Segment, list[_Heard]]:
+        """Return the segment, joined to the last one if it continues that, and those before it."""
         if self._heard:
-            head, parts = self._heard[-1].island, self._heard[-1].parts
+            head, parts = self._heard[-1].segment, self._heard[-1].parts
             if (
                 any(map(_could_be_speech, parts))
-                and island.start - head.end <= _LONGEST_CLOSURE_FRAMES
-                and island.start - head.start <= _LONGEST_JOINED_FRAMES
-                and island.peak_db > head.peak_db - _SYLLABLE_BELOW_PEAK_DB
+                and segment.start - head.end <= _LONGEST_CLOSURE_FRAMES
+                and segment.start - head.start <= _LONGEST_JOINED_FRAMES
+                and segment.peak_db > head.peak_db - _SYLLABLE_BELOW_PEAK_DB
             ):
-                joined = Island(head.start, island.end, max(head.peak_db, island.peak_db))
+                joined = Segment(head.start, segment.end, max(head.peak_db, segment.peak_db))
                 return joined, self._heard[:-1]
-        return island, self._heard
+        return segment, self._heard
 
     def _decoding_from(self, first: int, recogniser: Recogniser) -> Decoding:
         if self._decoding is None or self._decoding.first != first:
@@ -190,34 +189,34 @@ class Listener:
             self._decoding = Decoding(recogniser, first)
         return self._decoding
 
-    def _decode_ahead(self, island: Island) -> None:
-        island, earlier = self._with_its_start(island)
-        if self._recogniser and island.end - island.start >= _SHORTEST_WHISPER_FRAMES:
-            decoding = self._decoding_from(_first_frame(island, earlier), self._recogniser)
-            decoding.advance(self._intake.audio, self._next_frame, island.peak_db)
+    def _decode_ahead(self, segment: Segment) -> None:
+        segment, earlier = self._with_its_start(segment)
+        if self._recogniser and segment.end - segment.start >= _SHORTEST_WHISPER_FRAMES:
+            decoding = self._decoding_from(_first_frame(segment, earlier), self._recogniser)
+            decoding.advance(self._intake.audio, self._next_frame, segment.peak_db)
 
-    def _close(self, island: Island, room_db: float) -> None:
-        island, earlier = self._with_its_start(island)
-        if island.end - island.start < _SHORTEST_ISLAND_FRAMES:
+    def _close(self, segment: Segment, room_db: float) -> None:
+        segment, earlier = self._with_its_start(segment)
+        if segment.end - segment.start < _SHORTEST_SEGMENT_FRAMES:
             return
-        first = _first_frame(island, earlier)
-        sound = Sound(self._intake.audio, first, island.end, room_db)
+        first = _first_frame(segment, earlier)
+        sound = Sound(self._intake.audio, first, segment.end, room_db)
         speech = foreground([part for heard in earlier for part in heard.parts])
-        words = self._words(island, first, sound.voice, speech)
+        words = self._words(segment, first, sound.voice, speech)
         vocabulary = self._recogniser.vocabulary if self._recogniser else None
         parts = sound.split(words, vocabulary, speech[-1].end_s if speech else 0.0)
         if len(earlier) < len(self._heard):
             parts = [*_left_behind(self._heard[-1], parts), *parts]
-        self._heard = [*earlier, _Heard(island, parts)]
+        self._heard = [*earlier, _Heard(segment, parts)]
         self._set_end([*speech, *parts])
 
-    def _words(self, island: Island, first: int, voice: Voice, speech: list[Part]) -> list[Word]:
-        brief = not voice and island.end - island.start < _SHORTEST_WHISPER_FRAMES
-        faint = any(island.peak_db < part.peak_db - _SYLLABLE_BELOW_PEAK_DB for part in speech)
+    def _words(self, segment: Segment, first: int, voice: Voice, speech: list[Part]) -> list[Word]:
+        brief = not voice and segment.end - segment.start < _SHORTEST_WHISPER_FRAMES
+        faint = any(segment.peak_db < part.peak_db - _SYLLABLE_BELOW_PEAK_DB for part in speech)
         if self._recogniser is None or brief or faint:
             return []
         decoding = self._decoding_from(first, self._recogniser)
-        words = decoding.finish(self._intake.audio, self._next_frame, island.peak_db)
+        words = decoding.finish(self._intake.audio, self._next_frame, segment.peak_db)
         if voice is Voice.CLEAR and _is_blank(words):
             again = decoding.second_try(self._intake.audio, self._next_frame)
             return words if words and _is_blank(again) else again
@@ -253,8 +252,8 @@ def _is_credible_answer(part: Part) -> bool:
 def _left_behind(head: _Heard, joined: list[Part]) -> list[Part]:
     """Return the parts of a false start that the recogniser dropped once the next word came."""
     onsets = [part.onset_s for part in joined if part.kind is not Kind.NOISE]
-    return head.parts if min(onsets, default=np.inf) >= head.island.end * FRAME_S else []
+    return head.parts if min(onsets, default=np.inf) >= head.segment.end * FRAME_S else []
 
 
-def _first_frame(island: Island, earlier: list[_Heard]) -> int:
-    return max(island.start - _LEAD_FRAMES, earlier[-1].island.end if earlier else 0)
+def _first_frame(segment: Segment, earlier: list[_Heard]) -> int:
+    return max(segment.start - _LEAD_FRAMES, earlier[-1].segment.end if earlier else 0)

@@ -14,6 +14,7 @@ from typing import Final, Protocol
 import platformdirs
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.files import durable
 
 MODEL_VARIABLE: Final = "KHROMIX_VOSK_MODEL"
 CACHE_VARIABLE: Final = "KHROMIX_CACHE"
@@ -113,7 +114,7 @@ def download(model: Model, progress: ProgressBar) -> Path:
             hashes = {path.relative_to(unpacked).as_posix(): _sha256(path) for path in files}
             (unpacked / _MANIFEST).write_text(json.dumps(hashes, indent=2), encoding="utf-8")
             shutil.rmtree(model.folder, ignore_errors=True)
-            unpacked.rename(model.folder)
+            durable.publish(unpacked, model.folder)
     except OSError as error:
         raise ModelUnavailableError(
             f"Cannot store the speech model in {model.folder.parent}: {error.strerror}. "

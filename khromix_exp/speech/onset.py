@@ -7,9 +7,10 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech import phones
 from khromix_exp.speech.faint_start import ANY_START, FRICATIVE, Search, measure_faint_start
-from khromix_exp.speech.sound import FRAME, RATE, Samples, bands, decibels, frame_levels, runs
+from khromix_exp.speech.sound import FRAME, RATE, bands, decibels, frame_levels, runs
 
 _MS: Final = RATE // 1000
 _LONGEST_START: Final = 450 * _MS

@@ -1,4 +1,4 @@
-"""Splitting a recognised island into answers, fillers, other speech and noise."""
+"""Splitting a recognised segment into answers, fillers, other speech and noise."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,10 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.onset import find_onset
 from khromix_exp.speech.recogniser import LIKE_FILLERS, UNKNOWN_WORD, Match, Word
-from khromix_exp.speech.sound import FRAME, FRAME_S, RATE, Samples, frame_levels, runs
+from khromix_exp.speech.sound import FRAME, FRAME_S, RATE, frame_levels, runs
 from khromix_exp.speech.spans import Span, Stretch, is_broken, share_out
 from khromix_exp.speech.voicing import Voice, judge_voice, voiced_frames
 
@@ -68,7 +69,7 @@ class Part:
 
 
 class Sound:
-    """An island: frames `first` to `end` of `audio`, which begin a little before its sound."""
+    """A segment: frames `first` to `end` of `audio`, which begin a little before its sound."""
 
     def __init__(self, audio: Samples, first: int, end: int, room_db: float) -> None:
         self._audio = audio

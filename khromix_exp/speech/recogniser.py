@@ -7,8 +7,8 @@ from typing import Final, Protocol
 
 import numpy as np
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.errors import KhromixError
-from khromix_exp.speech.sound import Samples
 
 UNKNOWN_WORD: Final = "[unk]"
 FILLERS: Final = ("um", "uh", "er", "erm", "hmm", "mm", "ah", "eh", "äh", "ähm", "euh")

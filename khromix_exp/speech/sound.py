@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-Samples = NDArray[np.float32]
+from khromix_exp.audio.channels import Samples
 
 RATE: Final = 16_000
 FRAME: Final = 160

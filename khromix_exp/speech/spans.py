@@ -1,4 +1,4 @@
-"""Sharing out an island's frames among its words, by the recogniser's times and the pauses."""
+"""Sharing out a segment's frames among its words, by the recogniser's times and the pauses."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -8,10 +8,11 @@ from typing import Final
 
 import pocketsphinx
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.recogniser import FILLERS, Match, Word, pcm16, refuse_unknown
-from khromix_exp.speech.sound import RATE, Samples
+from khromix_exp.speech.sound import RATE
 
 _FRAMES_PER_SECOND: Final = 100
 _MOST_DECOYS: Final = 60

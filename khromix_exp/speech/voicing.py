@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from khromix_exp.speech.sound import FRAME, RATE, Samples
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.sound import FRAME, RATE
 
 _WINDOW: Final = 640
 _SIZE: Final = 1024

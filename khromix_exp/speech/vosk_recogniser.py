@@ -10,12 +10,13 @@ from typing import Any, Final
 
 import vosk
 
+from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.choice import Reading, choose
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.models import check_model_folder, model_fingerprint
 from khromix_exp.speech.recogniser import FILLERS, UNKNOWN_WORD, Word, pcm16, refuse_unknown
-from khromix_exp.speech.sound import RATE, Samples
+from khromix_exp.speech.sound import RATE
 from khromix_exp.speech.vosk_model import load_model
 
 # Vosk weighs a word by how often the grammar lists it. A decoy counts once.

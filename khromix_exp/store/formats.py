@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from khromix_exp.design.trial import Trial
-from khromix_exp.store import durable
+from khromix_exp.files import durable
 
 
 @dataclass(frozen=True)

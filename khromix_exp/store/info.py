@@ -4,9 +4,9 @@ import json
 from typing import Any, Final
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.files.text import read_text
 from khromix_exp.store.formats import CURRENT, FORMATS
 from khromix_exp.store.layout import SessionFolder
-from khromix_exp.textfile import read_text
 
 _TYPES: Final = {
     "participant": str,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.files.durable import DRAFT_PREFIX
 
 _INFO_NAME: Final = "session.json"
 _AUDIO_NAME: Final = "audio"
@@ -67,7 +68,7 @@ class SessionFolder:
         if path.is_file() and path.name in (_INFO_NAME, cls(path.parent).trials.name):
             return [cls(path.parent)]
         files = [*path.rglob(_INFO_NAME), *path.rglob("ses-*/trials.csv")] if path.is_dir() else []
-        folders = {file.parent for file in files if not file.parent.name.startswith(".new-")}
+        folders = {file.parent for file in files if not file.parent.name.startswith(DRAFT_PREFIX)}
         return [cls(folder) for folder in sorted(folders)]
 
     @property
@@ -86,11 +87,6 @@ class SessionFolder:
     def backup(self) -> Path:
         """A second copy of trials.csv, under a name that no spreadsheet offers to open."""
         return self.path / "trials.backup"
-
-    @property
-    def draft(self) -> "SessionFolder":
-        """Where the folder is put together, so that it appears whole or not at all."""
-        return SessionFolder(self.path.with_name(f".new-{self.path.name}"))
 
     @property
     def audio(self) -> Path:

@@ -8,10 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import soundfile
-from numpy.typing import NDArray
 
-from khromix_exp.channels import mix, polarities
 from khromix_exp.errors import KhromixError
 from khromix_exp.store.layout import SessionFolder
 
@@ -76,26 +73,3 @@ def recording_path(session: Path, audio: str) -> Path:
     if "\0" in audio or not path.resolve().is_relative_to(session.resolve()):
         raise KhromixError(f"The recording {audio!r} lies outside {session}, so it is not read.")
     return path
-
-
-def read_recording(
-    path: Path, recorded_rate: float | None = None, channel: int | None = None
-) -> tuple[NDArray[np.float32], int]:
-    """Return a channel, counted from 1, or else the mix of all; and the rate."""
-    try:
-        with path.open("rb") as file:
-            samples, rate = soundfile.read(file, dtype="float32", always_2d=True)
-    except OSError as error:
-        raise KhromixError(f"Cannot read {path}: {error.strerror}.") from error
-    except (RuntimeError, ValueError, TypeError) as error:
-        raise KhromixError(f"{path} is damaged, or is no WAV, FLAC, OGG or MP3 file.") from error
-    if not len(samples):
-        raise KhromixError(f"{path} holds no sound.")
-    if recorded_rate not in (None, rate):
-        raise KhromixError(
-            f"{path} is at {rate} Hz, but was recorded at {recorded_rate:g}. Restore the original."
-        )
-    if channel and channel > samples.shape[1]:
-        raise KhromixError(f"{path} has no channel {channel}.")
-    samples = np.nan_to_num(samples, posinf=0, neginf=0)
-    return samples[:, channel - 1] if channel else mix(samples, polarities(samples)), int(rate)

@@ -13,12 +13,12 @@ from khromix_exp.design.lists import read_list
 from khromix_exp.design.loading import parse_config
 from khromix_exp.design.trial import Trial
 from khromix_exp.errors import KhromixError
-from khromix_exp.store import durable
-from khromix_exp.store.claim import Identity, saving
+from khromix_exp.files import durable
+from khromix_exp.store.backup import repair
 from khromix_exp.store.formats import FORMATS
+from khromix_exp.store.identity import Identity, saving
 from khromix_exp.store.info import read_info
 from khromix_exp.store.layout import SessionFolder, recording_name, spare_name
-from khromix_exp.store.mend import mend
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def reopen(identity: Identity, config: Config) -> Stored:
             f"it, or make it again with `khromix design` and --seed {info['seed']}."
         )
     with saving(folder.path):
-        mend(folder, durable.csv_lines([columns.trials]))
+        repair(folder, durable.csv_lines([columns.trials]))
         rows = csv.DictReader(io.StringIO(folder.backup.read_text(encoding="utf-8")))
         done = {int(row["trial_id"]): {"1": True, "0": False}.get(row["correct"]) for row in rows}
         _set_aside_unfinished_audio(folder, done)

@@ -9,9 +9,9 @@ from typing import Annotated, Final, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.formulas import guarded, unguarded
-from khromix_exp.store import durable
-from khromix_exp.store.claim import saving
+from khromix_exp.files import durable
+from khromix_exp.files.formulas import guarded, unguarded
+from khromix_exp.store.identity import saving
 from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, Judgement, Name, Plain, consensus
 from khromix_exp.store.layout import spare_name
 from khromix_exp.store.rows import parse_row, text_rows

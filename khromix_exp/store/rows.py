@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.textfile import read_rows
+from khromix_exp.files.text import read_rows
 
 Row = dict[str, str]
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from khromix_exp.store import durable
-from khromix_exp.store.claim import saving
+from khromix_exp.files import durable
 from khromix_exp.store.formats import CURRENT
+from khromix_exp.store.identity import saving
 from khromix_exp.store.layout import SessionFolder
 
 

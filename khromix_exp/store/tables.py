@@ -10,8 +10,8 @@ import pandas as pd
 from khromix_exp.design.config import CONGRUENCIES, TASKS
 from khromix_exp.design.trial import TRANSITIONS
 from khromix_exp.errors import KhromixError
+from khromix_exp.files.text import read_rows
 from khromix_exp.store.judgement import STATUSES
-from khromix_exp.textfile import read_rows
 
 _WHOLE: Final = (
     "session",

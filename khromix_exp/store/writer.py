@@ -6,7 +6,6 @@ A call that raises SaveError may be repeated.
 import hashlib
 import io
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -17,11 +16,11 @@ from numpy.typing import NDArray
 
 from khromix_exp.design.config import Config
 from khromix_exp.design.trial import Trial
-from khromix_exp.store import durable
-from khromix_exp.store.claim import Identity, check_new, saving
+from khromix_exp.files import durable
+from khromix_exp.store.backup import mirror
 from khromix_exp.store.formats import CURRENT, FORMATS
+from khromix_exp.store.identity import Identity, check_new, saving
 from khromix_exp.store.layout import SessionFolder
-from khromix_exp.store.mend import mirror
 from khromix_exp.store.record import Result
 from khromix_exp.store.resume import Stored
 
@@ -112,15 +111,13 @@ class SessionWriter:
 
     def _create(self) -> None:
         check_new(self._identity)
-        draft = self.folder.draft
-        with saving(self.folder.path):
-            shutil.rmtree(draft.path, ignore_errors=True)
+        with saving(self.folder.path), durable.replacing(self.folder.path) as place:
+            draft = SessionFolder(place)
             draft.audio.mkdir(parents=True)
             durable.write(draft.plan, self._format.plan_csv(self._plan), "xb")
             for table in (draft.backup, draft.trials):
                 durable.write(table, durable.csv_lines([self._format.trials]), "xb")
             self._write_info(draft)
-            draft.path.rename(self.folder.path)
 
     def _flac(self, samples: NDArray[np.float32], result: Result) -> bytes:
         content = io.BytesIO()

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Final
 
 from khromix_exp.errors import trying_to
-from khromix_exp.formulas import guarded
+from khromix_exp.files import durable
+from khromix_exp.files.formulas import guarded
 from khromix_exp.transcribe.recordings import Transcript
 
 COLUMNS: Final = (
@@ -39,7 +40,7 @@ def open_result(out: Path, folder: Path, recogniser: str) -> Iterator[Callable[[
             writer.writerow(COLUMNS)
             audio_folder = _seen_from(out.parent.resolve(), folder.resolve())
             yield lambda found: writer.writerow(_row(found, folder, audio_folder, recogniser))
-        partial.replace(out)
+        durable.publish(partial, out)
 
 
 def partial_path(out: Path) -> Path:

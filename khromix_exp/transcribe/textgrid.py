@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from khromix_exp.errors import trying_to
+from khromix_exp.files import durable
 from khromix_exp.transcribe.recordings import Transcript
 
 _Interval = tuple[float, float, str]
@@ -29,7 +30,7 @@ class TextGridFolder:
         path = self.path(name)
         with trying_to("write", path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(_textgrid(found, found.duration_s).encode())
+            durable.replace(path, _textgrid(found, found.duration_s).encode())
 
 
 def _stem(name: str) -> str:

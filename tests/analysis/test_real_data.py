@@ -47,12 +47,12 @@ def test_known_figures(command, tmp_path):
         assert dz is None or row["dz"] == pytest.approx(dz, abs=0.00051)
 
 
-def test_a_mistyped_label_is_reported_and_can_be_mended():
+def test_a_mistyped_label_is_reported_and_can_be_fixed():
     with pytest.warns(UserWarning, match="sub-027.*'neutral='.*line 10"):
         analysis = analyze(DATA / "exports/ds000164", raw=True)
     assert analysis.trials["excluded"].eq("unknown_label").sum() == 1
-    mended = analyze(DATA / "exports/ds000164", raw=True, labels={"neutral=": "neutral"})
-    assert not mended.trials["excluded"].eq("unknown_label").any()
+    fixed = analyze(DATA / "exports/ds000164", raw=True, labels={"neutral=": "neutral"})
+    assert not fixed.trials["excluded"].eq("unknown_label").any()
 
 
 def test_psychopy_test_block_is_picked_and_named():

@@ -12,7 +12,7 @@ from khromix_exp.check.frames import judge_frames
 from khromix_exp.check.photodiode import find_edge, judge_offset
 from khromix_exp.check.room import judge_device, judge_room
 from khromix_exp.check.steadiness import fit_last_second, judge_clock
-from khromix_exp.rig.tape import Tape
+from khromix_exp.rig.audio_buffer import AudioBuffer
 
 RATE = 48_000
 BLOCK = 480
@@ -64,12 +64,12 @@ def test_devices(name, rate, grade):
     [(80, 0, "pass"), (0, 5, "warn"), (0, 30, "fail"), (5e3, 0, "warn")],
 )
 def test_the_clock_ignores_late_callbacks_but_not_lost_audio(ppm, jump_ms, grade):
-    tape, rng, fits = Tape(RATE), np.random.default_rng(0), []
+    buffer, rng, fits = AudioBuffer(RATE), np.random.default_rng(0), []
     for block in range(1, 1001):
         late = rng.exponential(0.002) + (block > 800) * jump_ms / 1000
-        tape.append(np.zeros(BLOCK), block * BLOCK / (RATE * (1 + ppm / 1e6)) + late)
+        buffer.append(np.zeros(BLOCK), block * BLOCK / (RATE * (1 + ppm / 1e6)) + late)
         if block % 100 == 0:
-            fits.append(fit_last_second(tape))
+            fits.append(fit_last_second(buffer))
     finding = judge_clock(fits, RATE, 0)
     assert finding.grade == grade
     assert finding.figures["wander_ms"] == pytest.approx(jump_ms, abs=0.7)
@@ -78,33 +78,33 @@ def test_the_clock_ignores_late_callbacks_but_not_lost_audio(ppm, jump_ms, grade
 
 
 class Room:
-    """A loudspeaker whose sound reaches the tape late, inverted, in noise and with a loud echo."""
+    """A loudspeaker whose sound reaches the buffer late, inverted, in noise and with an echo."""
 
     name, rate, underflows = "made up", RATE, 0
 
     def __init__(self, lag_ms, gain):
-        self.tape, self._lag, self._gain = Tape(RATE), round(lag_ms * RATE / 1000), gain
+        self.buffer, self._lag, self._gain = AudioBuffer(RATE), round(lag_ms * RATE / 1000), gain
 
     def play(self, sound):
         heard = np.roll(sound, self._lag) + 1.3 * np.roll(sound, self._lag + RATE // 100)
         heard = noise(len(sound) / RATE, -50) - self._gain * heard
         firsts = range(0, len(sound), BLOCK)
         for first in firsts:
-            self.tape.append(heard[first : first + BLOCK], (first + BLOCK) / RATE)
+            self.buffer.append(heard[first : first + BLOCK], (first + BLOCK) / RATE)
         return [(first, first / RATE) for first in firsts]
 
 
 @pytest.mark.parametrize(("lag_ms", "grade"), [(37.5, "pass"), (400, "warn"), (-20, "fail")])
 def test_round_trip(lag_ms, grade):
     room = Room(lag_ms, gain=0.05)
-    finding = round_trip.measure_round_trip(room.tape, room)
+    finding = round_trip.measure_round_trip(room.buffer, room)
     assert finding.figures["round_trip_ms"] == pytest.approx(lag_ms, abs=0.1)
     assert finding.grade == grade
 
 
 def test_a_silent_loudspeaker_gives_no_figure():
     room = Room(20, gain=0)
-    finding = round_trip.measure_round_trip(room.tape, room)
+    finding = round_trip.measure_round_trip(room.buffer, room)
     assert finding.grade == "fail" and "heard 0 of 8" in finding.text
 
 

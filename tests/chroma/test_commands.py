@@ -34,7 +34,7 @@ def chroma(tmp_path):
 def test_the_last_line_needs_no_display_or_psychopy(chroma, line, last):
     done = chroma(line, python=["-X", "importtime"])
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, last)
-    assert "khromix_exp.chroma.rules" in done.stderr
+    assert "khromix_exp.games.chroma.rules" in done.stderr
     assert "psychopy" not in done.stderr
 
 

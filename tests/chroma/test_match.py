@@ -4,7 +4,7 @@ import pytest
 
 from khromix_exp import KhromixError
 from khromix_exp.chroma import Position, notation
-from khromix_exp.chroma.match import Match
+from khromix_exp.games.chroma.match import Match
 from tests.chroma.plain import Plain
 
 GAME = Position(4, "players", (1, 5, 9))

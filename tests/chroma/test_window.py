@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from khromix_exp.chroma import Position, layout, notation
-from khromix_exp.chroma.packing import full_game
-from khromix_exp.chroma.picture import HINT_COLOR, LEGAL_COLOR, OBSTACLE_COLOR
-from khromix_exp.chroma.shapes import PAINTS, towards
+from khromix_exp.games.chroma.packing import full_game
+from khromix_exp.games.chroma.picture import HINT_COLOR, LEGAL_COLOR, OBSTACLE_COLOR
+from khromix_exp.games.chroma.shapes import PAINTS, towards
 from tests.chroma.plain import Plain
 from tests.support.framebuffer import hex_of
 from tests.support.lab import Lab, wait_until

@@ -11,8 +11,8 @@ import soundfile
 from khromix_exp import KhromixError, analyze, load_session
 from khromix_exp.design.loading import load_config
 from khromix_exp.design.plan import make_plan
-from khromix_exp.store.claim import Identity
 from khromix_exp.store.formats import VERSION_1
+from khromix_exp.store.identity import Identity
 from khromix_exp.store.resume import reopen
 from tests.support.lab import ROOT
 

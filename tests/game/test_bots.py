@@ -4,10 +4,10 @@ from statistics import fmean
 import pytest
 from scipy.stats import skew
 
-from khromix_exp.game.bots import SLOWNESS, Bots
-from khromix_exp.game.deck import Card
-from khromix_exp.game.events import YOU, Move
-from khromix_exp.game.view import SeatView, View
+from khromix_exp.games.khromix.bots import SLOWNESS, Bots
+from khromix_exp.games.khromix.deck import Card
+from khromix_exp.games.khromix.events import YOU, Move
+from khromix_exp.games.khromix.view import SeatView, View
 from tests.support.games import DECK, Player, new_match, right_word
 
 CLASHING, MATCHING = Card(0, "red", "blue", 1), Card(1, "blue", "blue", 1)

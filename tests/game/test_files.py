@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.game.bests import Bests
-from khromix_exp.game.deck import STANDARD_DECK, load_deck
-from khromix_exp.game.events import Move
-from khromix_exp.game.match import Match
-from khromix_exp.game.record import Record, free_folder, read_replay
-from khromix_exp.game.stand_ins import Script
+from khromix_exp.games.khromix.bests import Bests
+from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
+from khromix_exp.games.khromix.events import Move
+from khromix_exp.games.khromix.match import Match
+from khromix_exp.games.khromix.record import Record, free_folder, read_replay
+from khromix_exp.games.khromix.stand_ins import Script
 from tests.support.games import DECK, Player, new_match, played, read_game, right_word
 
 # Full protanopia, deuteranopia and tritanopia (Machado, Oliveira and Fernandes, 2009).

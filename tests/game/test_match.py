@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from khromix_exp.game.bots import SLOWNESS
-from khromix_exp.game.events import YOU, Called, Judged, Move, Paid, Used
-from khromix_exp.game.summary import clock_ms, own_figures
+from khromix_exp.games.khromix.bots import SLOWNESS
+from khromix_exp.games.khromix.events import YOU, Called, Judged, Move, Paid, Used
+from khromix_exp.games.khromix.summary import clock_ms, own_figures
 from tests.support import games
 from tests.support.games import Player, new_match, played, right_word
 

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from khromix_exp.game.deck import load_deck
-from khromix_exp.game.events import Move, Race
+from khromix_exp.games.khromix.deck import load_deck
+from khromix_exp.games.khromix.events import Move, Race
 from tests.support import games
 from tests.support.lab import khromix, wait_until
 
@@ -16,7 +16,7 @@ OFFLINE_KHROMIX = """
 from unittest.mock import patch
 from khromix_exp.cli.app import main
 from khromix_exp.speech.models import ModelUnavailableError
-with patch("khromix_exp.cli.recognisers.english_model", side_effect=ModelUnavailableError("No.")):
+with patch("khromix_exp.speech.opening.english_model", side_effect=ModelUnavailableError("No.")):
     main()
 """
 

@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 import pytest
 
-from khromix_exp.game.deck import load_deck
-from khromix_exp.game.events import Move, Race
+from khromix_exp.games.khromix.deck import load_deck
+from khromix_exp.games.khromix.events import Move, Race
 from tests.support import games
 from tests.support.lab import wait_until
 

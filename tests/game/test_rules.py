@@ -7,10 +7,10 @@ from itertools import count, permutations
 
 import pytest
 
-from khromix_exp.game import rules
-from khromix_exp.game.deck import Card
-from khromix_exp.game.rules import IllegalMoveError, Player, State
-from khromix_exp.game.view import view_of
+from khromix_exp.games.khromix import rules
+from khromix_exp.games.khromix.deck import Card
+from khromix_exp.games.khromix.rules import IllegalMoveError, Player, State
+from khromix_exp.games.khromix.view import view_of
 from tests.support.games import DECK
 
 CARDS = DECK.build()

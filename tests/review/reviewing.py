@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 import soundfile
 
-from khromix_exp.review.desk import Desk
-from khromix_exp.review.launch import open_batches
-from khromix_exp.review.server import ReviewServer
 from khromix_exp.store.judgement import Judgement
+from khromix_exp.web.review.launch import open_batches
+from khromix_exp.web.review.queue import ReviewQueue
+from khromix_exp.web.review.server import ReviewServer
 from tests.support.lab import clip
 from tests.support.sessions import write_session
 
@@ -44,8 +44,8 @@ def write_result(folder, recordings, word="red"):
     return result
 
 
-def desk_for(path, rater="a", share=0, settles=False):
-    return Desk(open_batches(path), rater, Fraction(share), settles)
+def queue_for(path, rater="a", share=0, settles=False):
+    return ReviewQueue(open_batches(path), rater, Fraction(share), settles)
 
 
 def said(response="red", rt_ms=600.0, status="ok", disfluency=""):
@@ -58,8 +58,8 @@ def rows_of(path):
 
 
 @contextmanager
-def serving(desk):
-    with ReviewServer(desk) as server:
+def serving(queue):
+    with ReviewServer(queue) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from khromix_exp import load_session
-from tests.review.reviewing import desk_for, flagged_session, rows_of, said, serving, write_result
+from tests.review.reviewing import flagged_session, queue_for, rows_of, said, serving, write_result
 
 pytestmark = pytest.mark.slow
 
@@ -80,7 +80,7 @@ def trial(session, trial_id):
 
 def test_keys_typed_at_full_speed_land_on_the_right_trials(rater, session):
     live = (session / "trials.csv").read_bytes()
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         assert rater.reads("count") == "0 of 3 decided"
         rater.press("Shift+ArrowRight", "ArrowLeft", ".", ".", ",", "Enter")
@@ -94,13 +94,13 @@ def test_keys_typed_at_full_speed_land_on_the_right_trials(rater, session):
 
 
 def test_each_change_is_on_disk_at_once_and_undo_works_after_a_restart(rater, session):
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         rater.press("ArrowRight")
         assert trial(session, 15)["rt_ms"] == 605
         rater.press("n", "Enter")
         assert trial(session, 15)[["status", "correct"]].tolist() == ["no_response", 0]
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         assert rater.reads("count") == "1 of 3 decided"
         rater.press("u")
@@ -112,7 +112,7 @@ def test_each_change_is_on_disk_at_once_and_undo_works_after_a_restart(rater, se
 
 
 def test_a_held_arrow_is_one_decision_and_a_held_enter_accepts_one_trial(rater, session):
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         for key in ("ArrowRight", "Enter"):
             for _ in range(4):
@@ -124,7 +124,7 @@ def test_a_held_arrow_is_one_decision_and_a_held_enter_accepts_one_trial(rater, 
 
 
 def test_playing_starts_where_it_says(rater, session):
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         rater.press("Space", "o", "b")
         whole, after, before = rater.page.evaluate("played")
@@ -135,12 +135,12 @@ def test_playing_starts_where_it_says(rater, session):
 
 
 def test_the_mark_is_drawn_on_the_voice_and_a_click_moves_it_there(rater, tmp_path):
-    # The voice is 600 ms after the card on the tape, of which 80 are the equipment's lag.
+    # The voice is 600 ms after the card in the buffer, of which 80 are the equipment's lag.
     session = flagged_session(tmp_path, changes={15: {"response": "yellow"}})
     table = session / "trials.csv"
     text = table.read_text().replace(",16000.0,0.0,", ",16000.0,80.0,")
     table.write_text(text.replace(",600.0,", ",500.0,"))
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         rater.press("ArrowUp", "m")
         for plot, row, slack_ms in (("waveform", 0.4, 6), ("spectrogram", 0.95, 15)):
@@ -156,7 +156,7 @@ def test_the_mark_is_drawn_on_the_voice_and_a_click_moves_it_there(rater, tmp_pa
 def test_the_condition_reaches_the_browser_only_when_asked_for(rater, session):
     replies = []
     rater.page.on("response", lambda reply: replies.append(reply))
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         rater.press("Enter", "j", "k")
         sent = "".join(reply.text() for reply in replies if "json" in reply.headers["content-type"])
@@ -177,7 +177,7 @@ def test_a_missed_answer_needs_an_onset_and_one_within_the_deadline(rater, tmp_p
     lines = table.read_text().split("\n")
     lines[15] = lines[15].replace(f"{word},ok,", ",no_response,").replace(",600.0,", ",,")
     table.write_text("\n".join(lines))
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         rater.press("1", "Enter")
         assert "Place the onset" in rater.reads("message")
@@ -190,7 +190,7 @@ def test_a_missed_answer_needs_an_onset_and_one_within_the_deadline(rater, tmp_p
 
 def test_a_lost_recording_or_server_is_said_and_nothing_is_accepted(rater, session):
     (session / "audio" / "trial-0015.flac").write_text("damaged")
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         rater.open(server)
         assert "trial-0015.flac is damaged" in rater.reads("message")
         rater.press("Enter")
@@ -202,7 +202,7 @@ def test_a_lost_recording_or_server_is_said_and_nothing_is_accepted(rater, sessi
 
 
 def test_sample_and_all_trials_come_after_the_flagged(rater, session):
-    with serving(desk_for(session, share="1/10")) as server:
+    with serving(queue_for(session, share="1/10")) as server:
         rater.open(server)
         assert rater.reads("count") == "0 of 6 decided"
         rater.press("a")
@@ -212,9 +212,9 @@ def test_sample_and_all_trials_come_after_the_flagged(rater, session):
 
 
 def test_settling_shows_both_raters(rater, session):
-    desk_for(session, "a").decide(1, said("red"))
-    desk_for(session, "b").decide(1, said("green", 700.0))
-    with serving(desk_for(session, "c", settles=True)) as server:
+    queue_for(session, "a").decide(1, said("red"))
+    queue_for(session, "b").decide(1, said("green", 700.0))
+    with serving(queue_for(session, "c", settles=True)) as server:
         rater.open(server)
         assert "a: red at 600.0 ms\nb: green at 700.0 ms" in rater.reads("opinions")
         rater.press("2")
@@ -224,7 +224,7 @@ def test_settling_shows_both_raters(rater, session):
 def test_a_transcribe_result_with_typed_words_and_odd_names(rater, tmp_path):
     name = "=a&amp;b ü.wav"
     result = write_result(tmp_path, {name: (8000, 1), "b.mp3": (44100, 2)}, word="")
-    with serving(desk_for(result)) as server:
+    with serving(queue_for(result)) as server:
         rater.open(server)
         assert name not in rater.page.inner_text("body")
         rater.press("c", "w")
@@ -248,7 +248,7 @@ def test_a_transcribe_result_with_typed_words_and_odd_names(rater, tmp_path):
 
 def test_a_page_of_another_origin_cannot_decide(rater, session, tmp_path):
     other = flagged_session(tmp_path, "p2")
-    with serving(desk_for(session)) as server, serving(desk_for(other)) as elsewhere:
+    with serving(queue_for(session)) as server, serving(queue_for(other)) as elsewhere:
         context = rater.page.context.browser.new_context(bypass_csp=True)
         page = context.new_page()
         page.goto(elsewhere.url)

@@ -2,7 +2,7 @@ import signal
 import subprocess
 import urllib.request
 
-from tests.review.reviewing import desk_for, flagged_session, said, write_result
+from tests.review.reviewing import flagged_session, queue_for, said, write_result
 from tests.support.lab import KHROMIX, khromix
 
 
@@ -32,5 +32,5 @@ def test_from_start_to_ctrl_c(tmp_path):
 def test_summary_names_disputes(tmp_path):
     session = flagged_session(tmp_path, spoken=False)
     for rater, word in (("a", "red"), ("b", "blue")):
-        desk_for(session, rater).decide(0, said(word))
+        queue_for(session, rater).decide(0, said(word))
     assert "disagree on 1: add --settle" in khromix("review", session, "--summary").stdout

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.review.server import ReviewServer
-from tests.review.reviewing import desk_for, flagged_session, said, serving
+from khromix_exp.web.review.server import ReviewServer
+from tests.review.reviewing import flagged_session, queue_for, said, serving
 
 JSON = {"Content-Type": "application/json"}
 DECISION = said().model_dump_json()
@@ -18,7 +18,7 @@ def session(tmp_path):
 
 @pytest.fixture
 def server(session):
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         yield server
 
 
@@ -73,7 +73,7 @@ def test_a_recording_outside_the_session_is_not_read(session, tmp_path, way_out)
     else:
         table = session / "trials.csv"
         table.write_text(table.read_text().replace("audio/trial-0015.flac", "../../other.flac"))
-    with serving(desk_for(session)) as server:
+    with serving(queue_for(session)) as server:
         status, message = ask(server, "sound/0")
         assert status == 400 and "lies outside" in message
         assert ask(server, "sound/1")[0] == 200
@@ -100,4 +100,4 @@ def test_a_bad_decision_is_explained_and_not_saved(server, session, body, header
 
 def test_a_taken_port_is_explained(server):
     with pytest.raises(KhromixError, match="Cannot use --port"):
-        ReviewServer(server.desk, server.server_address[1])
+        ReviewServer(server.queue, server.server_address[1])

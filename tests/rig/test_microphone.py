@@ -15,7 +15,7 @@ class PortAudioError(Exception):
     pass
 
 
-def plug_in(monkeypatch, rate, channels, close=lambda **_: None, names=("Desk mic",)):
+def plug_in(monkeypatch, rate, channels, close=lambda **_: None, names=("ReviewQueue mic",)):
     streams = []
 
     def open_stream(**asked):
@@ -44,12 +44,12 @@ def test_a_fussy_device_is_opened_as_it_wishes_and_its_capture_times_are_not_use
     monkeypatch, rate, channels
 ):
     streams = plug_in(monkeypatch, rate, channels)
-    tape = Microphone(None).tape
+    buffer = Microphone(None).buffer
     block = np.zeros((80, channels), np.float32)
     block[:, -1] = 0.5
     streams[0].callback(block, 80, None, SimpleNamespace(input_overflow=True))
-    assert (tape.rate, tape.count, tape.overflows) == (rate, 80, 1)
-    assert np.all(tape.read(0, 80) == 0.5 / channels)
+    assert (buffer.rate, buffer.count, buffer.overflows) == (rate, 80, 1)
+    assert np.all(buffer.read(0, 80) == 0.5 / channels)
 
 
 def test_a_driver_that_hangs_on_close_does_not_hang_us(monkeypatch):
@@ -61,7 +61,7 @@ def test_a_driver_that_hangs_on_close_does_not_hang_us(monkeypatch):
 
 
 def test_a_microphone_is_chosen_by_name_or_number_and_never_by_guess(monkeypatch):
-    plug_in(monkeypatch, 44_100, 1, names=("Desk mic", "Head mic"))
+    plug_in(monkeypatch, 44_100, 1, names=("ReviewQueue mic", "Head mic"))
     assert Microphone("head").device["name"] == Microphone("1").device["name"] == "Head mic"
-    with pytest.raises(KhromixError, match=r"(?s)matches 2.*0: Desk mic.*1: Head mic"):
+    with pytest.raises(KhromixError, match=r"(?s)matches 2.*0: ReviewQueue mic.*1: Head mic"):
         Microphone("mic")

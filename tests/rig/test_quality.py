@@ -6,8 +6,8 @@ import soxr
 
 from khromix_exp import KhromixError
 from khromix_exp.rig.fonts import load_font
-from khromix_exp.rig.quality import GainWatch, device_warnings, has_zero_run
-from khromix_exp.rig.watch import Watch
+from khromix_exp.rig.interruptions import Interruptions
+from khromix_exp.rig.quality import GainDetector, device_warnings, has_zero_run
 
 ROOM = np.random.default_rng(0).normal(0, 0.001, 48_000).astype(np.float32)
 
@@ -35,8 +35,8 @@ def test_a_headset_or_a_noise_filter_is_warned_of(name, room, rate, says):
 
 @pytest.mark.parametrize(("gain_after", "suspected"), [(1.0, False), (0.3, True)])
 def test_automatic_gain_shows_as_a_quieter_room_after_answers(gain_after, suspected):
-    watch, recording = GainWatch(), np.concatenate([ROOM, gain_after * ROOM])
-    assert [watch.suspects(recording, 48_000) for _ in range(5)][-1] is suspected
+    detector, recording = GainDetector(), np.concatenate([ROOM, gain_after * ROOM])
+    assert [detector.suspects(recording, 48_000) for _ in range(5)][-1] is suspected
 
 
 def test_zero_runs():
@@ -45,12 +45,12 @@ def test_zero_runs():
 
 
 def test_a_jump_of_the_wall_clock_is_noted_and_disturbs_nothing(monkeypatch):
-    watch, real = Watch(), time.time
-    watch.tick()
-    assert not watch.wall_clock_jumped
+    detector, real = Interruptions(), time.time
+    detector.tick()
+    assert not detector.wall_clock_jumped
     monkeypatch.setattr(time, "time", lambda: real() - 3600)
-    watch.tick()
-    assert watch.wall_clock_jumped and watch.disturbance is None
+    detector.tick()
+    assert detector.wall_clock_jumped and detector.disturbance is None
 
 
 def test_the_font_takes_european_words_and_refuses_what_it_would_garble():

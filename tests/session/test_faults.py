@@ -66,7 +66,7 @@ def test_a_muted_microphone_is_the_equipments_fault_not_a_silent_participant(lab
     assert_only_the_second_trial_failed(study, "microphone_zeros")
 
 
-def test_with_nobody_to_mend_a_stalled_microphone_the_session_saves_and_exits(lab, study):
+def test_with_nobody_to_fix_a_stalled_microphone_the_session_saves_and_exits(lab, study):
     robot = lab.seat_robot([RED])
     session = lab.start_khromix(*study.command(*CARDS))
     at_second_card(lab, study)

@@ -10,7 +10,7 @@ from khromix_exp.design.loading import load_config
 from khromix_exp.session.rescore import Rescorer
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 from khromix_exp.store.layout import SessionFolder
-from tests.review.reviewing import desk_for, said
+from tests.review.reviewing import queue_for, said
 from tests.support.lab import khromix
 from tests.support.sessions import RATE, write_session
 
@@ -33,7 +33,7 @@ def spoken(out, *changes, participant="p1"):
     return write_session(out, participant, answer=answer, trials=len(changes), spoken=True)
 
 
-def test_the_command_mends_a_scoring_and_keeps_the_earlier_ones(tmp_path, model):
+def test_the_command_fixes_a_scoring_and_keeps_the_earlier_ones(tmp_path, model):
     session = spoken(tmp_path, {}, {}, {})
     write_session(tmp_path, "keys", trials=0)
     table = session / "trials.csv"
@@ -70,7 +70,7 @@ def test_the_equipment_is_judged_only_live(tmp_path, rescore):
 
 def test_a_decision_outlives_a_rescoring(tmp_path, rescore):
     session = spoken(tmp_path, {"response": "red"})
-    desk_for(session).decide(0, said("blue", 750.0))
+    queue_for(session).decide(0, said("blue", 750.0))
     (trial,) = rescore(session).itertuples()
     assert (trial.response, trial.rt_ms, trial.auto_response) == ("blue", 750, "red")
 

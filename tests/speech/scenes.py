@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import signal
 
-from khromix_exp.rig.voice import load_clip
+from khromix_exp.rig.voice import word_clip
 from khromix_exp.speech.listener import Listener
 
 RATE = 16_000
@@ -12,7 +12,7 @@ CARD_S = 0.5
 
 
 def clip(word, rate=RATE):
-    return load_clip(word, rate)
+    return word_clip(word, rate)
 
 
 def seconds(word):

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from khromix_exp import KhromixError
-from khromix_exp.cli.recognisers import english_model, open_recogniser
 from khromix_exp.speech import models
+from khromix_exp.speech.opening import english_model, open_recogniser
 from tests.support.lab import khromix
 
 
@@ -50,7 +50,7 @@ def test_a_download_passes_over_bad_sources_shows_progress_and_is_cached(publish
     assert english_model() == models.ENGLISH.folder
 
 
-def test_a_partial_download_is_never_used_and_the_next_try_mends_it(publish):
+def test_a_partial_download_is_never_used_and_the_next_try_fixes_it(publish):
     publish("cut.zip")
     with pytest.raises(KhromixError, match=r"(?s)SHA-256 is wrong.*khromix model download"):
         open_recogniser(["red"], None)
@@ -59,7 +59,7 @@ def test_a_partial_download_is_never_used_and_the_next_try_mends_it(publish):
     assert open_recogniser(["red"], None).name == "vosk"
 
 
-def test_a_damaged_cache_is_reported_and_mended(publish):
+def test_a_damaged_cache_is_reported_and_fixed(publish):
     publish("whole.zip")
     damaged = english_model() / "ivector" / "final.mat"
     whole = damaged.read_bytes()

@@ -4,7 +4,7 @@ import pytest
 
 from khromix_exp import KhromixError, analyze, load_session
 from khromix_exp.store.reviews import Entry, ReviewLog
-from tests.review.reviewing import desk_for, flagged_session, rows_of, said
+from tests.review.reviewing import flagged_session, queue_for, rows_of, said
 
 HEADER = "trial_id,rater,action,response,status,disfluency,rt_ms,time,settles,blind\n"
 TIME = "2026-01-02T10:00:00.000+00:00"
@@ -29,7 +29,7 @@ def test_a_reviewed_trial_counts_in_the_analysis(session):
         return trials["excluded"][trials["trial_id"].eq(15)].item()
 
     assert reason() == "needs_review"
-    desk_for(session).decide(0, said(load(session)["expected"], 640.0))
+    queue_for(session).decide(0, said(load(session)["expected"], 640.0))
     assert reason() == ""
 
 
@@ -69,10 +69,10 @@ def test_a_dispute_leaves_the_trial_flagged_until_it_is_settled(session, other):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_work_goes_on_after_a_spreadsheet_saved_the_log(session, encoding):
     log = session / "review.csv"
-    desk_for(session, "é").decide(0, said(rt_ms=612.5))
+    queue_for(session, "é").decide(0, said(rt_ms=612.5))
     text = log.read_text("utf-8").replace(",", ";").replace("612.5", "612,5")
     log.write_bytes(saved := text.replace("\n", "\r\n").encode(encoding))
-    desk_for(session, "é").decide(1, said())
+    queue_for(session, "é").decide(1, said())
     assert load(session)[["rt_ms", "rater"]].tolist() == [612.5, "é"]
     assert [row["trial_id"] for row in rows_of(log)] == ["15", "17"]
     assert (session / "review-altered-1.csv").read_bytes() == saved
@@ -81,14 +81,14 @@ def test_work_goes_on_after_a_spreadsheet_saved_the_log(session, encoding):
 @pytest.mark.filterwarnings("ignore:.*cut off")
 def test_a_power_cut_at_any_byte_loses_only_the_last_row(session):
     log = session / "review.csv"
-    desk = desk_for(session)
-    desk.decide(0, said(rt_ms=610.0))
+    queue = queue_for(session)
+    queue.decide(0, said(rt_ms=610.0))
     whole = len(log.read_bytes())
-    desk.decide(0, said(rt_ms=625.0))
+    queue.decide(0, said(rt_ms=625.0))
     content = log.read_bytes()
     for length in range(whole, len(content) - 1):
         log.write_bytes(content[:length])
-        desk.decide(1, said(rt_ms=630.0))
+        queue.decide(1, said(rt_ms=630.0))
         assert [row["rt_ms"] for row in rows_of(log)] == ["610.0", "630.0"]
 
 

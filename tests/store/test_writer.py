@@ -8,7 +8,7 @@ import pytest
 from khromix_exp import KhromixError, load_session
 from khromix_exp.design.loading import load_config
 from khromix_exp.design.plan import make_plan
-from khromix_exp.store.claim import Identity, SaveError, claim
+from khromix_exp.store.identity import Identity, SaveError, lock_participant
 from khromix_exp.store.layout import check_participant
 from khromix_exp.store.resume import reopen
 from khromix_exp.store.writer import SessionWriter
@@ -60,7 +60,7 @@ def test_an_id_stays_text(tmp_path, participant):
 
 
 def test_a_second_run_of_a_participant_is_refused_in_any_case(tmp_path):
-    with claim(tmp_path, "ab"):
+    with lock_participant(tmp_path, "ab"):
         second = khromix("run", "quick", "--participant", "AB", "--session", 2, "--out", tmp_path)
     assert "by another Khromix right now" in second.stderr
     write_session(tmp_path, "ab", trials=1)
@@ -91,7 +91,7 @@ def test_a_resume_follows_the_stored_plan_not_the_seed(tmp_path, cut_short):
     assert stored.plan == PLAN and list(stored.done) == list(range(1, 11))
 
 
-def test_a_resume_mends_what_a_spreadsheet_saved_and_keeps_that_too(tmp_path, cut_short):
+def test_a_resume_fixes_what_a_spreadsheet_saved_and_keeps_that_too(tmp_path, cut_short):
     original = (cut_short / "trials.csv").read_bytes()
     as_a_spreadsheet_saves(cut_short / "trials.csv")
     altered = (cut_short / "trials.csv").read_bytes()

@@ -8,10 +8,10 @@ import sys
 
 import numpy as np
 
-from khromix_exp.game.bots import SLOWNESS
-from khromix_exp.game.deck import STANDARD_DECK, load_deck
-from khromix_exp.game.events import Move, Setup
-from khromix_exp.game.match import Match
+from khromix_exp.games.khromix.bots import SLOWNESS
+from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
+from khromix_exp.games.khromix.events import Move, Setup
+from khromix_exp.games.khromix.match import Match
 from tests.support import game_robot
 from tests.support.lab import ROOT, clip, read_sound, wait_until
 
@@ -67,7 +67,7 @@ def played(player=None, **setup):
 def spoken(word, rate=game_robot.RATE):
     """The simulated player's voice, from the first sample on."""
     word = "cup" if word == "anything" else word
-    command = ROOT / "khromix_exp" / "game" / "clips" / "player" / f"{word}.flac"
+    command = ROOT / "khromix_exp" / "games" / "khromix" / "clips" / "player" / f"{word}.flac"
     return read_sound(command, rate) if command.exists() else clip(word, rate)
 
 

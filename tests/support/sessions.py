@@ -7,7 +7,7 @@ import numpy as np
 from khromix_exp.cards.answers import is_correct
 from khromix_exp.design.loading import load_config
 from khromix_exp.design.plan import make_plan
-from khromix_exp.store.claim import Identity
+from khromix_exp.store.identity import Identity
 from khromix_exp.store.layout import recording_name
 from khromix_exp.store.record import Result
 from khromix_exp.store.writer import SessionWriter

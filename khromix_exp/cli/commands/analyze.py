@@ -61,13 +61,14 @@ def analyze(
     sheet: Annotated[str | None, _option(_FILES, "NAME", "The sheet of a workbook.")] = None,
 ) -> None:
     """Compute Stroop effects and switch costs, and write tables and report.html."""
-    from khromix_exp.analysis import saving, study
+    from khromix_exp.analysis import saving
+    from khromix_exp.api import analysis as api
     from khromix_exp.cli import summary
 
     saving.check_out(out, paths)
     # The library checks these two, for scripts as well.
     choices: dict[str, Any] = {"drop_after_error": drop_after_error, "rt_unit": rt_unit}
-    analysis = study.analyze(
+    analysis = api.analyze(
         paths,
         rt_min=rt_min,
         rt_max=rt_max,

@@ -26,8 +26,8 @@ def check(
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("data/checks"),
 ) -> None:
     """Test this screen, microphone and room, and save the verdict."""
-    from khromix_exp.check.bench import Plan, run_checks
     from khromix_exp.check.findings import VERDICTS, overall, save
+    from khromix_exp.check.run_checks import Plan, run_checks
     from khromix_exp.rig.window import EscapeError
 
     print(f"Please keep quiet: listening for {seconds} s. Escape stops.\n", flush=True)

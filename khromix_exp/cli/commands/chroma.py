@@ -9,13 +9,13 @@ from typing import Annotated, Final, cast
 
 import typer
 
-from khromix_exp.chroma import counting, notation, solver
-from khromix_exp.chroma.computer import Level
-from khromix_exp.chroma.match import Match
-from khromix_exp.chroma.packing import full_game
-from khromix_exp.chroma.rules import COLORS, Order, Position
-from khromix_exp.chroma.terminal import diagram, play_in_terminal
 from khromix_exp.errors import KhromixError
+from khromix_exp.games.chroma import counting, notation, solver
+from khromix_exp.games.chroma.computer import Level
+from khromix_exp.games.chroma.match import Match
+from khromix_exp.games.chroma.packing import full_game
+from khromix_exp.games.chroma.rules import COLORS, Order, Position
+from khromix_exp.games.chroma.terminal import diagram, play_in_terminal
 
 _GAMES: Final = Path("data/chroma")
 _FIRST_REPORT_S: Final = 2.0
@@ -69,7 +69,7 @@ def play(
         if text:
             play_in_terminal(match)
         else:
-            from khromix_exp.chroma.desk import play_in_window
+            from khromix_exp.games.chroma.window_play import play_in_window
 
             play_in_window(match, "Click a gold cell. The last player to place a cube wins.")
     end = match.position
@@ -144,7 +144,7 @@ def pack(order: OrderOption = None, text: TextOption = False) -> None:
     print(f"{diagram(position)}\n\n{len(colors)} cubes: {counts}.")
     print(f"As a game: --side 6 --order {position.order} --moves {notation.format_moves(position)}")
     if not text:
-        from khromix_exp.chroma.desk import play_in_window
+        from khromix_exp.games.chroma.window_play import play_in_window
 
         match = Match(position, None, "second", _GAMES, random.Random())
         play_in_window(match, f"All the cubes: {counts}. Undo takes them off one by one.")

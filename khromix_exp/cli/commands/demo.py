@@ -20,12 +20,12 @@ def demo(
 ) -> None:
     """Watch a simulated participant speak through a short session, and see its Stroop effect."""
     from khromix_exp.analysis.saving import check_out
-    from khromix_exp.analysis.study import analyze
-    from khromix_exp.cli.conduct import conduct
+    from khromix_exp.api.analysis import analyze
+    from khromix_exp.cli.session_output import conduct
     from khromix_exp.cli.summary import print_counts, print_points, print_recovery, print_saved
     from khromix_exp.design.loading import load_config
     from khromix_exp.session.equipment import Options
-    from khromix_exp.store.claim import Identity
+    from khromix_exp.store.identity import Identity
     from khromix_exp.store.layout import SessionFolder
 
     check_out(out / "results")

@@ -23,6 +23,7 @@ def design(
     from khromix_exp.cli.design_summary import print_design
     from khromix_exp.design.loading import load_config
     from khromix_exp.design.plan import default_seed, make_plan
+    from khromix_exp.files import durable
     from khromix_exp.store.formats import CURRENT
     from khromix_exp.store.layout import check_participant
 
@@ -39,6 +40,6 @@ def design(
         if not force and out.is_file() and out.read_bytes() not in (content, b""):
             raise KhromixError(f"{out} exists. Choose another --out, or add --force.")
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(content)
+        durable.replace(out, content)
     print_design(plan, settings)
     print(f"Wrote {out} with seed {seed}.")

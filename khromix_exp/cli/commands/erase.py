@@ -15,14 +15,14 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Remove all of one participant's sessions and recordings, for good."""
-    from khromix_exp.store.claim import claim
+    from khromix_exp.store.identity import lock_participant
     from khromix_exp.store.layout import SessionFolder, check_participant, participant_folder
 
     participant = check_participant(participant)
     folder = participant_folder(out, participant)
     if not folder.is_dir():
         raise KhromixError(f"There is no {folder}. Check the id, and name the study with --out.")
-    with claim(out, participant):
+    with lock_participant(out, participant):
         sessions, recordings = SessionFolder.find(folder), list(folder.rglob("*.flac"))
         print(f"{folder} holds {len(sessions)} sessions and {len(recordings)} recordings.")
         if not (yes or typer.confirm("Erase them? This cannot be undone")):

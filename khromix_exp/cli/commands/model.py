@@ -34,7 +34,7 @@ def list_models() -> None:
 @model.command()
 def download() -> None:
     """Download the English Vosk model and check its SHA-256."""
-    from khromix_exp.cli.recognisers import english_model
+    from khromix_exp.speech.opening import english_model
 
     print(f"{models.ENGLISH.name} is ready in {english_model()}")
 

@@ -13,7 +13,7 @@ from khromix_exp.cli.output import print_table
 from khromix_exp.errors import KhromixError
 
 if TYPE_CHECKING:
-    from khromix_exp.game.launch import Played
+    from khromix_exp.games.khromix.launch import Played
     from khromix_exp.speech.recogniser import Recogniser
 
 
@@ -76,12 +76,12 @@ def play(
     recogniser: RecogniserOption = RecogniserName.VOSK,
 ) -> None:
     """Play Khromix, the card game, by voice against bots."""
-    from khromix_exp.cli.recognisers import open_recogniser
-    from khromix_exp.game.bots import SLOWNESS
-    from khromix_exp.game.deck import STANDARD_DECK, load_deck
-    from khromix_exp.game.events import Setup
-    from khromix_exp.game.match import Match
-    from khromix_exp.game.record import read_replay
+    from khromix_exp.games.khromix.bots import SLOWNESS
+    from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
+    from khromix_exp.games.khromix.events import Setup
+    from khromix_exp.games.khromix.match import Match
+    from khromix_exp.games.khromix.record import read_replay
+    from khromix_exp.speech.opening import open_recogniser
 
     _refuse("--time-trial", time_trial, players=players)
     _refuse("--keys", keys, mic=mic)
@@ -105,7 +105,7 @@ def play(
         )
         match = Match(setup, load_deck(deck or STANDARD_DECK))
 
-    from khromix_exp.game.launch import Options, play_games
+    from khromix_exp.games.khromix.launch import Options, play_games
 
     def listening_for(words: Sequence[str]) -> "Recogniser":
         nonlocal recogniser
@@ -137,8 +137,8 @@ def _refuse(option: str, is_given: bool, **others: object) -> None:
 
 
 def _print_game(played: "Played", simulated: bool) -> None:
-    from khromix_exp.game.summary import clock_text
-    from khromix_exp.game.texts import outcome
+    from khromix_exp.games.khromix.summary import clock_text
+    from khromix_exp.games.khromix.texts import outcome
 
     match, names = played.match, played.match.setup.names
     kind = "Simulated game (synthetic voice)" if simulated else "Game"

@@ -22,8 +22,8 @@ def rescore(
     """Score stored audio again. Earlier scorings and reviewers' decisions are kept."""
     from functools import partial
 
-    from khromix_exp.cli.recognisers import open_recogniser
     from khromix_exp.session.rescore import Rescorer
+    from khromix_exp.speech.opening import open_recogniser
     from khromix_exp.store.reader import find_sessions
     from khromix_exp.store.recordings import open_with_audio
 

@@ -30,10 +30,10 @@ def review(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Check and correct answers by ear and eye, on a page that only this computer can open."""
-    from khromix_exp.review import agreement, launch
-    from khromix_exp.review.desk import Desk, check_rater
-    from khromix_exp.review.sampling import parse_share
-    from khromix_exp.review.transcripts import reviewed_table_path
+    from khromix_exp.web.review import agreement, launch
+    from khromix_exp.web.review.queue import ReviewQueue, check_rater
+    from khromix_exp.web.review.sampling import parse_share
+    from khromix_exp.web.review.transcripts import reviewed_table_path
 
     rater, share = check_rater(rater), parse_share(sample)
     batches = launch.open_batches(path, channel)
@@ -42,11 +42,11 @@ def review(
     if faults := sum(batch.left_out for batch in batches):
         print(f"Left out, as faults or mystery cards: {faults}.")
     if not summary:
-        desk = Desk(batches, rater, share, settle)
-        if desk.groups:
-            counts = ", ".join(f"{n} {group}" for group, n in Counter(desk.groups).items())
+        queue = ReviewQueue(batches, rater, share, settle)
+        if queue.groups:
+            counts = ", ".join(f"{n} {group}" for group, n in Counter(queue.groups).items())
             print(f"Rater: {rater}. Trials: {counts}.")
-            launch.serve(desk, port, browser)
+            launch.serve(queue, port, browser)
         else:
             print("There is nothing to settle." if settle else "There is nothing to listen to.")
 

@@ -53,12 +53,12 @@ def run(
     ] = False,
 ) -> None:
     """Run a session with a participant. Escape stops it, and keeps every answer so far."""
-    from khromix_exp.cli.conduct import conduct
     from khromix_exp.cli.extras import load_hook, parse_info
+    from khromix_exp.cli.session_output import conduct
     from khromix_exp.design.loading import load_config
     from khromix_exp.design.plan import default_seed
     from khromix_exp.session.equipment import Options
-    from khromix_exp.store.claim import Identity
+    from khromix_exp.store.identity import Identity
     from khromix_exp.store.layout import check_participant
 
     participant = check_participant(participant)

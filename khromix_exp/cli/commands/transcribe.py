@@ -44,7 +44,7 @@ def transcribe(
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
     """Find the word and the voice's onset in each recording, timed from the file's start."""
-    from khromix_exp.cli.recognisers import open_recogniser
+    from khromix_exp.speech.opening import open_recogniser
     from khromix_exp.transcribe.batch import transcribe_all, usable_cores
     from khromix_exp.transcribe.recordings import find_recordings, transcribe_file
     from khromix_exp.transcribe.result import open_result, partial_path

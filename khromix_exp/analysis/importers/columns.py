@@ -1,0 +1,148 @@
+"""Which of their columns is which of ours."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+import pandas as pd
+
+from khromix_exp.analysis.importers import names
+from khromix_exp.analysis.importers.cells import NotTrialsError, Sheet
+from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, NO_COLUMN, Hints
+from khromix_exp.analysis.importers.values import MISSING, TRUTH, filled, lower, vocabulary
+from khromix_exp.errors import KhromixError
+
+_FACTORS: Final = ("congruency", "transition")
+# Nothing hangs on these unless another column is absent, so rivals are no reason to stop.
+_OPTIONAL: Final = ("cue", "word", "ink", "response", "expected")
+_MOST_LISTED: Final = 40
+
+
+def find_columns(sheet: Sheet, hints: Hints) -> dict[str, str]:
+    """Return their name for each of our columns that the sheet has."""
+    finder = _Finder(sheet, hints)
+    for ours in dict.fromkeys([*_FACTORS, "ink", "rt_ms", "correct", *names.NAMES]):
+        if ours not in hints.columns:
+            finder.find(ours)
+    found = finder.found
+    has_factor = any(factor in found for factor in _FACTORS) or {"word", "ink"} <= set(found)
+    if "rt_ms" not in found:
+        error = KhromixError if has_factor and "correct" in found else NotTrialsError
+        raise error(lacks(sheet, "reaction times", "rt_ms"))
+    if not has_factor and "task" not in found:
+        raise KhromixError(lacks(sheet, "conditions", "congruency"))
+    return found
+
+
+def lacks(sheet: Sheet, what: str, ours: str) -> str:
+    alike = matching(sheet, "|".join(names.NAMES[ours]))
+    if alike and not filled(sheet.cells[alike[0]]).any():
+        return f"{sheet.path}: {alike[0]} is empty. Name the {what} with --column {ours}=THEIRS."
+    return (
+        f"{sheet.path} has no column that we know as {what}. Name it with --column {ours}=THEIRS. "
+        f"{listing(sheet)}"
+    )
+
+
+def listing(sheet: Sheet) -> str:
+    columns = [name[:40] for name in sheet.cells.columns]
+    more = ", ..." if len(columns) > _MOST_LISTED else "."
+    return f"Its columns: {', '.join(columns[:_MOST_LISTED])}{more}"
+
+
+def named(sheet: Sheet, name: str) -> str | None:
+    """Return the column that the user means, whatever its case or punctuation."""
+    if name in sheet.cells:
+        return name
+    alike = [column for column in sheet.cells.columns if names.plain(column) == names.plain(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def matching(sheet: Sheet, pattern: str) -> list[str]:
+    return [name for name in sheet.cells.columns if re.fullmatch(pattern, names.plain(name))]
+
+
+class _Finder:
+    def __init__(self, sheet: Sheet, hints: Hints) -> None:
+        self.found: dict[str, str] = {}
+        self._sheet, self._hints = sheet, hints
+        for ours, theirs in hints.columns.items():
+            if theirs not in (FROM_FILE_NAME, NO_COLUMN):
+                column = named(sheet, theirs)
+                if column is None:
+                    raise KhromixError(
+                        f"--column {ours}={theirs}: {sheet.path} has no such column. "
+                        f"{listing(sheet)}"
+                    )
+                self.found[ours] = column
+
+    def find(self, ours: str) -> None:
+        for candidates in self._candidates(ours):
+            free = [
+                name
+                for name in candidates
+                if name not in self.found.values() and not names.DERIVED.search(names.plain(name))
+            ]
+            fitting = self._narrow(ours, [name for name in free if self._fits(ours, name)])
+            if len(fitting) > 1 and ours not in _OPTIONAL:
+                raise KhromixError(
+                    f"{self._sheet.path} has several columns that could be {ours}: "
+                    f"{', '.join(fitting)}. Choose with --column {ours}={fitting[-1]}."
+                )
+            if len(fitting) == 1:
+                self.found[ours] = fitting[0]
+                if ours == "rt_ms" and len(free) > 1:
+                    self._sheet.notes.append(
+                        f"of {len(free)} columns of times, {fitting[0]} is on the test trials' rows"
+                    )
+            if fitting:
+                return
+
+    def _candidates(self, ours: str) -> Iterator[list[str]]:
+        """Yield groups of equally likely columns, the likeliest first."""
+        columns = list(self._sheet.cells.columns)
+        timed = re.fullmatch(names.SUFFIXES["rt_ms"], self.found.get("rt_ms", ""), re.IGNORECASE)
+        if ours == "correct" and timed:
+            yield matching(self._sheet, f"{names.plain(timed[1])}(corr|acc|correct)")
+        for pattern in names.NAMES[ours]:
+            yield matching(self._sheet, pattern)
+        if ours in names.SUFFIXES:
+            yield [name for name in columns if re.fullmatch(names.SUFFIXES[ours], name.lower())]
+        if ours in _FACTORS:
+            general = matching(self._sheet, names.CONDITION)
+            yield [name for name in general if self._holds_labels(ours, name, shortest=1)]
+            yield [name for name in columns if self._holds_labels(ours, name, shortest=6)]
+
+    def _holds_labels(self, ours: str, name: str, shortest: int) -> bool:
+        """Single letters could be keys or anything else, so they need a telling column name."""
+        known = vocabulary(ours, self._hints.labels)
+        values = self._sheet.cells[name].iloc[:20_000].unique()[:200]
+        words = {value.lower() for value in values if len(value) >= shortest}
+        return len({known[word] for word in words if word in known}) > 1
+
+    def _fits(self, ours: str, name: str) -> bool:
+        cells = self._sheet.cells[name]
+        if ours == "participant":
+            return bool(cells.ne("").any())
+        if ours in ("practice", "transition"):
+            known = {*TRUTH, *vocabulary("transition", self._hints.labels), "practice"}
+            return any(value.lower() in known for value in cells.unique())
+        return any(value.lower() not in MISSING for value in cells.unique())
+
+    def _narrow(self, ours: str, candidates: Sequence[str]) -> list[str]:
+        """Drop the columns of another part of the experiment, and copies."""
+        cells = self._sheet.cells
+        partners = ("rt_ms",) if ours in _FACTORS else (*_FACTORS, "rt_ms", "ink")
+        partner = next((self.found[other] for other in partners if other in self.found), None)
+        if partner and (ours in (*_FACTORS, "correct") or len(candidates) > 1):
+            rows = filled(cells[partner])
+            candidates = [name for name in candidates if filled(cells[name][rows]).any()]
+        if len(candidates) < 2:
+            return list(candidates)
+        tests = [name for name in candidates if not names.PRACTICE.search(name)] or candidates
+        distinct: dict[str, pd.Series[str]] = {}
+        for name in tests:
+            values = lower(cells[name])
+            if not any(values.equals(other) for other in distinct.values()):
+                distinct[name] = values
+        return list(distinct)

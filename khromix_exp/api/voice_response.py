@@ -1,0 +1,129 @@
+"""A spoken answer for a PsychoPy script of your own."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import soundfile
+
+from khromix_exp.audio.channels import Samples
+from khromix_exp.errors import KhromixError
+from khromix_exp.rig.clock import now
+from khromix_exp.rig.live_scorer import LiveScorer, PendingAnswer
+from khromix_exp.rig.microphone import Microphone
+from khromix_exp.rig.source import wait_for_sound
+from khromix_exp.speech.opening import open_recogniser
+
+_LONGEST_DEADLINE_MS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class SpokenAnswer:
+    """The fields mean what the columns of these names do in trials.csv."""
+
+    response: str | None
+    rt_ms: float | None
+    status: str
+    disfluency: str | None
+    needs_review: bool
+    review_reason: str | None
+    card_sample: int
+    sample_rate: int
+    samples: Samples = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the recording to a new .flac or .wav file."""
+        with Path(path).open("xb") as file:
+            kind = Path(path).suffix[1:]
+            soundfile.write(file, self.samples, self.sample_rate, "PCM_24", format=kind)
+
+
+class VoiceResponse:
+    """Listens for one of `words`, and times it from a flip. Keep one open for all your trials.
+
+    `mic` and `model` are as in `khromix run`. `offset_ms` is the equipment's measured lag.
+    """
+
+    def __init__(
+        self,
+        words: Iterable[str],
+        *,
+        mic: str | None = None,
+        model: str | os.PathLike[str] | None = None,
+        offset_ms: float = 0.0,
+    ) -> None:
+        vocabulary = [] if isinstance(words, str) else [word.strip().lower() for word in words]
+        if not vocabulary:
+            raise KhromixError(f"words is {words!r}. Give a list, such as ['red', 'green'].")
+        recogniser = open_recogniser(vocabulary, Path(model) if model else None)
+        self._offset_ms = offset_ms
+        self._pending: PendingAnswer | None = None
+        self._microphone = microphone = Microphone(mic)
+        self._scorer = LiveScorer(microphone.buffer, recogniser)
+        try:
+            wait_for_sound(microphone)
+        except BaseException:
+            self.close()
+            raise
+        for flaw in microphone.flaws():
+            warnings.warn(flaw, stacklevel=2)
+
+    def listen_on_flip(
+        self,
+        win: Any,
+        deadline_ms: float = 3000,
+        on_flip: Callable[[], object] | None = None,
+    ) -> None:
+        """Listen from the next `win.flip()`, and call `on_flip` then, say for an EEG trigger."""
+        if not 0 < deadline_ms <= _LONGEST_DEADLINE_MS:
+            raise KhromixError(
+                f"deadline_ms is {deadline_ms}. Allowed: 1 to {_LONGEST_DEADLINE_MS}."
+            )
+        self._scorer.cancel()
+        self._pending = None
+
+        def start() -> None:
+            moment = now()
+            if on_flip:
+                on_flip()
+            self._pending = self._scorer.listen(moment, (deadline_ms + self._offset_ms) / 1000)
+
+        win.callOnFlip(start)
+
+    @property
+    def heard(self) -> bool:
+        """Whether a word has been heard or listening is over, so that the stimulus can go."""
+        return self._pending is not None and self._pending.heard()
+
+    def wait(self) -> SpokenAnswer:
+        """Return the answer, 700 ms after it ends, or after the deadline."""
+        if self._pending is None:
+            raise KhromixError("Call listen_on_flip(win) and then win.flip() before wait().")
+        recording = self._pending.final.result()
+        verdict, rt_ms = recording.verdict, None
+        if recording.onset_time is not None:
+            rt_ms = 1000 * (recording.onset_time - recording.card_time) - self._offset_ms
+        return SpokenAnswer(
+            verdict.response,
+            rt_ms,
+            verdict.status,
+            verdict.disfluency,
+            bool(verdict.reasons),
+            " ".join(verdict.reasons) or None,
+            recording.card_sample,
+            recording.rate,
+            recording.samples,
+        )
+
+    def close(self) -> None:
+        self._scorer.close()
+        self._microphone.close()
+
+    def __enter__(self) -> "VoiceResponse":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

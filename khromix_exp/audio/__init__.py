@@ -1,0 +1,1 @@
+"""Reading recordings, and mixing their channels."""

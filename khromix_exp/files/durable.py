@@ -1,0 +1,90 @@
+"""Writes that are on disk when they return."""
+
+import csv
+import io
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Final, Literal
+
+DRAFT_PREFIX: Final = ".new-"
+
+
+def write(path: Path, content: bytes, mode: Literal["xb", "ab"]) -> None:
+    with path.open(mode) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if mode == "xb":
+        _sync_folder(path.parent)
+
+
+def append(path: Path, content: bytes) -> None:
+    """Add all of `content` or, if the disk fills half way, none of it."""
+    size = path.stat().st_size
+    try:
+        write(path, content, "ab")
+    except OSError:
+        with suppress(OSError):
+            os.truncate(path, size)
+        raise
+
+
+def replace(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a place to build a file or folder. It becomes `path` whole, or not at all."""
+    draft = path.with_name(f"{DRAFT_PREFIX}{path.name}")
+    _remove(draft)
+    try:
+        yield draft
+        publish(draft, path)
+    finally:
+        _remove(draft)
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Leave either the old file or the new one, whenever the process dies."""
+    if draft.is_file():
+        write(draft, b"", "ab")
+    draft.replace(path)
+    _sync_folder(path.parent)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    """Format rows as UTF-8 CSV, with None empty and truth as 1 or 0."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, bool) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode()
+
+
+def json_bytes(content: object) -> bytes:
+    return f"{json.dumps(content, indent=2)}\n".encode()
+
+
+def _sync_folder(folder: Path) -> None:
+    # A new file survives a power cut only if its folder is synced. Windows has no such call,
+    # and some network drives refuse it.
+    try:
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+    except OSError:
+        pass

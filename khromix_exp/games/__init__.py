@@ -1,0 +1,1 @@
+"""The two games, each with pure rules under a window."""

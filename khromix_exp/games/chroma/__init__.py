@@ -1,0 +1,1 @@
+"""Chroma, the cube game: rules, solver and play."""

@@ -1,0 +1,114 @@
+"""The rules of Chroma, a game by Cameron Browne and Stephen Tavener."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Final, Literal
+
+from khromix_exp.errors import KhromixError
+from khromix_exp.games.chroma.pyramid import SIDES, cells
+
+Color = Literal["red", "green", "blue", "white"]
+Order = Literal["printed", "players"]
+Player = Literal["first", "second"]
+
+COLORS: Final[tuple[Color, ...]] = ("red", "green", "blue", "white")
+PLAYERS: Final[tuple[Player, ...]] = ("first", "second")
+ORDERS: Final[dict[Order, tuple[Color, ...]]] = {
+    "printed": ("red", "white", "green", "blue", "white", "red", "blue", "green"),
+    "players": ("red", "white", "green", "blue", "red", "white", "blue", "green"),
+}
+
+
+class IllegalMoveError(KhromixError):
+    """A cube cannot go there. `obstacles` holds the cells that are in the way."""
+
+    def __init__(self, reason: str, obstacles: Sequence[int] = ()) -> None:
+        super().__init__(reason)
+        self.obstacles = tuple(obstacles)
+
+
+@dataclass(frozen=True)
+class Position:
+    """A board after some moves, each of which is a cell's number. It is always legal."""
+
+    side: int = 5
+    order: Order = "printed"
+    moves: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.side, int) or self.side not in SIDES:
+            raise KhromixError(f"side is {self.side!r}; it may be {SIDES[0]} to {SIDES[-1]}.")
+        if self.order not in ORDERS:
+            raise KhromixError(f"order is {self.order!r}; it may be {' or '.join(ORDERS)}.")
+        cubes: dict[int, Color] = {}
+        for turn, cell in enumerate(self.moves):
+            color = color_at(self.order, turn)
+            if refusal := _refusal(self.side, cubes, cell, color):
+                raise IllegalMoveError(f"Move {turn + 1} is illegal. {refusal}", refusal.obstacles)
+            cubes[int(cell)] = color
+        # Callers may pass a list, or numpy's integers, which would overflow as bits.
+        object.__setattr__(self, "moves", tuple(cubes))
+
+    @property
+    def cubes(self) -> dict[int, Color]:
+        """The colour in each filled cell."""
+        return {cell: color_at(self.order, turn) for turn, cell in enumerate(self.moves)}
+
+    @property
+    def next_color(self) -> Color:
+        return color_at(self.order, len(self.moves))
+
+    @property
+    def to_move(self) -> Player:
+        return player_at(len(self.moves))
+
+    @property
+    def winner(self) -> Player | None:
+        """Whoever moved last, once the next cube fits nowhere."""
+        return None if self.legal_moves() else player_at(len(self.moves) - 1)
+
+    def legal_moves(self) -> list[int]:
+        cubes, color = self.cubes, self.next_color
+        return [cell for cell in cells(self.side) if not _refusal(self.side, cubes, cell, color)]
+
+    def play(self, cell: int) -> "Position":
+        """Return the position with the next cube in `cell`, or raise IllegalMoveError."""
+        if refusal := _refusal(self.side, self.cubes, cell, self.next_color):
+            raise refusal
+        return replace(self, moves=(*self.moves, cell))
+
+
+def color_at(order: Order, turn: int) -> Color:
+    """Turns count from 0."""
+    return ORDERS[order][turn % len(ORDERS[order])]
+
+
+def player_at(turn: int) -> Player:
+    return PLAYERS[turn % 2]
+
+
+def _refusal(
+    side: int, cubes: dict[int, Color], number: int, color: Color
+) -> IllegalMoveError | None:
+    board = cells(side)
+    if not isinstance(number, Integral) or number not in board:
+        return IllegalMoveError(f"There is no cell {number!r}: side {side} has 1 to {len(board)}.")
+    if number in cubes:
+        return IllegalMoveError(f"Cell {number} already holds a {cubes[number]} cube.", [number])
+    cell = board[number]
+    if empty := [other for other in cell.supports if other not in cubes]:
+        return IllegalMoveError(
+            f"Cell {number} is not ready: {_its('support', empty)} empty.", empty
+        )
+    # Supports are one another's neighbours, so they already differ among themselves.
+    for kind, others in (("support", cell.supports), ("neighbour", cell.neighbours)):
+        if alike := [other for other in others if cubes.get(other) == color]:
+            reason = f"Cell {number} cannot take {color}: {_its(kind, alike)} {color}."
+            return IllegalMoveError(reason, alike)
+    return None
+
+
+def _its(kind: str, numbers: list[int]) -> str:
+    *others, last = map(str, numbers)
+    return f"its {kind}s {', '.join(others)} and {last} are" if others else f"its {kind} {last} is"

@@ -1,0 +1,146 @@
+"""One game from the deal to the end. It has no clock, window or sound of its own."""
+
+import random
+from collections.abc import Callable
+from dataclasses import replace
+
+from khromix_exp.games.khromix import rules
+from khromix_exp.games.khromix.bots import Answer, Bots, pick
+from khromix_exp.games.khromix.deck import CALLS, Call, Deck
+from khromix_exp.games.khromix.events import (
+    DEADLINE_MS,
+    YOU,
+    Called,
+    Event,
+    Judged,
+    Move,
+    Paid,
+    Question,
+    Race,
+    Seat,
+    Setup,
+    Used,
+)
+from khromix_exp.games.khromix.view import View, view_of
+from khromix_exp.games.khromix.words import ANYTHING, SILLY_QUESTIONS
+
+
+class Match:
+    """`moves` holds all that the player did, and `events` each event with its turn's number."""
+
+    def __init__(self, setup: Setup, deck: Deck) -> None:
+        self.setup, self.deck = setup, deck
+        cards = deck.build(setup.matching)
+        self.state = rules.deal(cards, setup.players, setup.first, random.Random(setup.seed))
+        self.bots = Bots(cards, setup.level, setup.slowness)
+        self.moves: list[Move | None] = []
+        self.events: list[tuple[int, Event]] = []
+        self.after_event: Callable[[], None] = lambda: None
+        self._turn = 0
+        self._previous_call: Call | None = None
+
+    @property
+    def view(self) -> View:
+        return view_of(self.state, YOU)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state.phase == "over"
+
+    @property
+    def races(self) -> list[Judged]:
+        return [event for _, event in self.events if isinstance(event, Judged)]
+
+    def play(self, seat: Seat) -> None:
+        while not self.is_over:
+            self._turn += 1
+            # A stream for each turn, so that one different answer leaves later draws alone.
+            rng = random.Random(f"{self.setup.seed}/{self._turn}")
+            judged = self._race(seat, self._call(seat, rng), rng)
+            if judged.taken:
+                self._offer_ability(seat, judged.answers[0].seat)
+            elif judged.answers and not self.setup.is_time_trial:
+                self._penalise(seat, judged.answers[0].seat)
+            self.state = rules.end_turn(self.state)
+
+    def rematch(self) -> "Match":
+        first, slowness = rules.next_starter(self.state), self.bots.slowness
+        changes = {"seed": self.setup.seed + 1, "first": first, "slowness": slowness}
+        return Match(self.setup.model_copy(update=changes), self.deck)
+
+    def _call(self, seat: Seat, rng: random.Random) -> Call:
+        call = self.bots.call(self._previous_call, rng)
+        if self.state.caller == YOU and not self.setup.is_time_trial:
+            call = CALLS[self._ask(seat, Question("call", CALLS))]
+        self._report(seat, Called(self.state.caller, call))
+        return call
+
+    def _race(self, seat: Seat, call: Call, rng: random.Random) -> Judged:
+        self.state = state = rules.turn_card(self.state)
+        card, switched = state.centre[0], self._previous_call not in (None, call)
+        self._previous_call = None if card.is_mystery else call
+        player_races = YOU in state.racers
+        if card.is_mystery and not player_races:
+            self._ask(seat, Question("ask", (ANYTHING,), card))
+        question = pick(SILLY_QUESTIONS, rng) if card.is_mystery and player_races else ""
+        answers = [
+            self.bots.answer(bot, card, call, switched, card in state.players[bot].known, rng)
+            for bot in state.racers
+            if bot != YOU
+        ]
+        race = Race(card, call, question, _in_order(answers), player_races)
+        move = seat.race(self.view, race)
+        if player_races:
+            self.moves.append(move)
+        if move and move.rt_ms is not None:
+            answers.append(Answer(YOU, move.word, move.rt_ms))
+        judged = Judged(race, state.caller, _in_order(answers), move, taken=0)
+        first = next(iter(judged.answers), None)
+        if first and judged.is_right(first.word):
+            judged = replace(judged, taken=len(state.centre))
+            self.state = rules.win(state, first.seat)
+        if player_races and race.rivals and not card.is_mystery:
+            self.bots.learn(player_was_first=judged.answers[0].seat == YOU)
+        self._report(seat, judged)
+        return judged
+
+    def _penalise(self, seat: Seat, loser: int) -> None:
+        piles = rules.penalty_piles(self.state.players[loser])
+        if len(piles) == 1:
+            pile = piles[0]
+        elif loser == YOU:
+            pile = piles[self._ask(seat, Question("penalty", tuple(piles)))]
+        else:
+            pile = self.bots.penalty(view_of(self.state, loser))
+        self.state = rules.pay_penalty(self.state, loser, pile)
+        self._report(seat, Paid(loser, pile, self.state.centre[0]))
+
+    def _offer_ability(self, seat: Seat, winner: int) -> None:
+        targets = rules.ability_targets(self.state)
+        if not targets:
+            return
+        card = self.state.players[winner].winnings[0]
+        if winner == YOU:
+            names = ["inverse" if at == YOU else self.setup.names[at].lower() for at in targets]
+            target = [*targets, None][self._ask(seat, Question("ability", (*names, "skip"), card))]
+        else:
+            target = self.bots.target(view_of(self.state, winner), targets)
+        if target is not None:
+            self.state = rules.use_ability(self.state, target)
+        self._report(seat, Used(winner, card, target))
+
+    def _ask(self, seat: Seat, question: Question) -> int:
+        move = seat.choose(self.view, question)
+        self.moves.append(move)
+        return question.options.index(move.word)
+
+    def _report(self, seat: Seat, event: Event) -> None:
+        self.events.append((self._turn, event))
+        self.after_event()
+        seat.show(self.view, event)
+
+
+def _in_order(answers: list[Answer]) -> tuple[Answer, ...]:
+    # A dead heat goes to the lower seat, and so to the player.
+    timely = (answer for answer in answers if answer.rt_ms <= DEADLINE_MS)
+    return tuple(sorted(timely, key=lambda answer: (answer.rt_ms, answer.seat)))

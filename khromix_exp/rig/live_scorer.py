@@ -1,0 +1,146 @@
+"""Listening for one answer in the buffer, off the drawing thread."""
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+
+from khromix_exp.audio.channels import Samples
+from khromix_exp.rig.audio_buffer import AudioBuffer
+from khromix_exp.rig.clock import AudioClock, now
+from khromix_exp.rig.quality import has_zero_run
+from khromix_exp.speech.listener import Listener
+from khromix_exp.speech.recogniser import Recogniser
+from khromix_exp.speech.verdict import Verdict
+
+BEFORE_CARD_S: Final = 0.5
+
+_POLL_S: Final = 0.004
+_LARGEST_SLIP_S: Final = 0.004
+_EDGE_S: Final = 0.7
+
+
+@dataclass(frozen=True)
+class ScoredRecording:
+    """A recording and its verdict. `clock` counts samples from the recording's start."""
+
+    verdict: Verdict
+    samples: Samples
+    rate: int
+    clock: AudioClock
+    card_time: float
+    stop_time: float
+    provisional_time: float | None
+
+    @property
+    def card_sample(self) -> int:
+        return round(self.clock.sample_at(self.card_time))
+
+    @property
+    def onset_time(self) -> float | None:
+        return None if self.verdict.onset_s is None else self.time_of(self.verdict.onset_s)
+
+    def time_of(self, seconds_in: float) -> float:
+        return self.clock.time_of(seconds_in * self.rate)
+
+
+class PendingAnswer:
+    """One answer being listened for. `provisional` is set as soon as a word is heard."""
+
+    def __init__(
+        self,
+        buffer: AudioBuffer,
+        recogniser: Recogniser,
+        card_time: float,
+        deadline_s: float,
+        worker: ThreadPoolExecutor,
+    ) -> None:
+        self.provisional: Verdict | None = None
+        self.cancelled = False
+        self._buffer = buffer
+        self._card_time = card_time
+        self._provisional_time: float | None = None
+        self.final: Future[ScoredRecording] = worker.submit(self._listen, recogniser, deadline_s)
+
+    def heard(self) -> bool:
+        """Tell whether a word has been heard or listening is over."""
+        return self.provisional is not None or self.final.done()
+
+    def _listen(self, recogniser: Recogniser, deadline_s: float) -> ScoredRecording:
+        buffer = self._buffer
+        overflows, true_rate = buffer.overflows, buffer.true_rate()
+        edge = round(_EDGE_S * buffer.rate)
+        at_card = buffer.clock(buffer.count - edge, buffer.count, true_rate)
+        card = min(round(at_card.sample_at(self._card_time)), buffer.count + edge)
+        start = position = max(0, card - round(BEFORE_CARD_S * buffer.rate))
+        listener = Listener(recogniser, buffer.rate, (card - start) / buffer.rate, deadline_s)
+
+        trouble = None
+        while listener.stop_s is None and not trouble and not self.cancelled:
+            time.sleep(_POLL_S)
+            fresh = buffer.read(position, buffer.count)
+            position += len(fresh)
+            verdict = listener.feed(fresh)
+            if verdict:
+                self._provisional_time = self._provisional_time or now()
+                self.provisional = verdict
+            trouble = buffer.trouble()
+        verdict = listener.finish()
+
+        samples = buffer.read(start, position)
+        clock = buffer.clock(start, position, true_rate)
+        at_end = buffer.clock(position - edge, position, true_rate)
+        origins = [fit.origin for fit in (at_card, clock, at_end)]
+        lost = max(origins) - min(origins) > _LARGEST_SLIP_S or buffer.overflows > overflows
+        dropout = not buffer.gated and has_zero_run(samples, buffer.rate)
+        if listener.stop_s is None:
+            verdict = Verdict("fault", reasons=(trouble or "interrupted",))
+        elif np.ptp(samples[card - start :]) == 0:
+            # Behind a noise gate, a silent participant and a dead microphone look the same.
+            verdict = replace(verdict, reasons=("only_zeros",))
+            verdict = verdict if buffer.gated else Verdict("fault", reasons=("microphone_zeros",))
+        elif dropout and verdict.status == "no_response":
+            verdict = Verdict("fault", reasons=("microphone_zeros",))
+        elif lost and verdict.status == "no_response":
+            # The answer may have been in the audio that was lost.
+            verdict = Verdict("fault", reasons=("audio_gap",))
+        elif lost or dropout:
+            # Audio was lost or delayed, so the time between card and voice is in doubt.
+            verdict = replace(verdict, reasons=(*verdict.reasons, "audio_gap"))
+        own_clock = AudioClock(clock.time_of(start), clock.rate)
+        stop_time = at_end.time_of(start + (listener.stop_s or 0) * buffer.rate)
+        return ScoredRecording(
+            verdict,
+            samples,
+            buffer.rate,
+            own_clock,
+            self._card_time,
+            stop_time,
+            self._provisional_time,
+        )
+
+
+class LiveScorer:
+    """Joins a buffer to a recogniser, for one answer at a time."""
+
+    def __init__(self, buffer: AudioBuffer, recogniser: Recogniser) -> None:
+        self.buffer = buffer
+        self.recogniser = recogniser
+        self._worker = ThreadPoolExecutor(1, "khromix-scorer")
+        self._current: PendingAnswer | None = None
+
+    def listen(self, card_time: float, deadline_s: float) -> PendingAnswer:
+        self._current = PendingAnswer(
+            self.buffer, self.recogniser, card_time, deadline_s, self._worker
+        )
+        return self._current
+
+    def cancel(self) -> None:
+        if self._current:
+            self._current.cancelled = True
+
+    def close(self) -> None:
+        self.cancel()
+        self._worker.shutdown()

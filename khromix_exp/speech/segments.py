@@ -1,0 +1,102 @@
+"""Cutting a stream of frame levels into segments of sound."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+_OPEN_ABOVE_ROOM_DB: Final = 9.0
+_HOLD_ABOVE_ROOM_DB: Final = 6.0
+# Echo and breath trail on long after a word; they must not hold its verdict back.
+_HOLD_BELOW_PEAK_DB: Final = 27.0
+_CLOSING_FRAMES: Final = 7
+_LONGEST_FRAMES: Final = 250
+
+_ROOM_FRAMES: Final = 100
+_FIRST_ESTIMATE_FRAMES: Final = 30
+_UPDATE_FRAMES: Final = 5
+# Many recorders deliver nothing, or next to nothing, for their first moments.
+_START_UP_FRAMES: Final = 12
+# Sound that stays this even is a new room, such as a fan. A drawn-out vowel can be even too, but
+# is then the segment's loudest part, so that case needs longer.
+_STEADY_RANGE_DB: Final = 7.0
+_STEADY_BELOW_PEAK_DB: Final = 10.0
+_STEADY_FRAMES: Final = 40
+_LOUD_STEADY_FRAMES: Final = 130
+
+
+@dataclass
+class Segment:
+    """Frames `start` to `end`, the last excluded."""
+
+    start: int
+    end: int
+    peak_db: float
+
+
+def _quantile(levels: Sequence[float], share: float) -> float:
+    return sorted(levels)[int(share * len(levels))]
+
+
+def first_room_db(levels: Sequence[float]) -> float:
+    """Estimate the room's level from the first frames of a recording."""
+    return _quantile(levels[min(_START_UP_FRAMES, len(levels) // 3) :], 0.2)
+
+
+class Segmenter:
+    """Follows the room's level and reports each segment shortly after it ends."""
+
+    def __init__(self, room_db: float) -> None:
+        self.current: Segment | None = None
+        self.first_room_db = room_db
+        self._levels: list[float] = []
+        self.room_db = room_db
+        self._quiet = deque([room_db] * _FIRST_ESTIMATE_FRAMES, _ROOM_FRAMES)
+
+    def step(self, level: float) -> Segment | None:
+        """Take the next frame's level, and return the segment that it closes, if any."""
+        frame, segment = len(self._levels), self.current
+        self._levels.append(level)
+        if segment is None:
+            if level > self.room_db + _OPEN_ABOVE_ROOM_DB:
+                self.current = Segment(frame, frame + 1, level)
+            elif frame >= _START_UP_FRAMES:
+                self._quiet.append(level)
+                if frame % _UPDATE_FRAMES == 0:
+                    self.room_db = _quantile(self._quiet, 0.4)
+            return None
+        segment.peak_db = max(segment.peak_db, level)
+        if level > max(self.room_db + _HOLD_ABOVE_ROOM_DB, segment.peak_db - _HOLD_BELOW_PEAK_DB):
+            segment.end = frame + 1
+        if frame + 1 - segment.end >= _CLOSING_FRAMES or frame - segment.start >= _LONGEST_FRAMES:
+            self.current = None
+            return segment
+        if frame % _UPDATE_FRAMES == 0 and (steady_db := self._steady_level(segment)) is not None:
+            self._set_room(steady_db)
+            self.current = None
+            return self._above_room(segment)
+        return None
+
+    def _set_room(self, level: float) -> None:
+        self.room_db = level
+        self._quiet.clear()
+        self._quiet.extend([level] * _FIRST_ESTIMATE_FRAMES)
+
+    def _steady_level(self, segment: Segment) -> float | None:
+        for frames, below_peak_db in (
+            (_STEADY_FRAMES, _STEADY_BELOW_PEAK_DB),
+            (_LOUD_STEADY_FRAMES, 0.0),
+        ):
+            if len(self._levels) - segment.start < frames:
+                break
+            recent = self._levels[-frames:]
+            middle = _quantile(recent, 0.5)
+            even = max(recent) - _quantile(recent, 0.1) < _STEADY_RANGE_DB
+            if even and middle <= segment.peak_db - below_peak_db:
+                return middle
+        return None
+
+    def _above_room(self, segment: Segment) -> Segment | None:
+        frames = range(segment.start, segment.end)
+        above = [at for at in frames if self._levels[at] > self.room_db + _OPEN_ABOVE_ROOM_DB]
+        return Segment(above[0], above[-1] + 1, segment.peak_db) if above else None

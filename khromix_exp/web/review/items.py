@@ -1,0 +1,45 @@
+"""What can be reviewed, whether it comes from a session or from `transcribe`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from khromix_exp.audio.channels import Samples
+from khromix_exp.store.judgement import Judgement
+from khromix_exp.store.reviews import ReviewLog
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A recording at its true rate. A reaction time of 0 lies `zero_ms` after its start."""
+
+    samples: Samples
+    rate: float
+    zero_ms: float
+
+
+@dataclass(frozen=True)
+class Item:
+    """One trial. `hidden` is all that could give its condition away; `label` is not."""
+
+    key: str
+    label: str
+    automatic: Judgement
+    flagged: bool
+    reasons: tuple[str, ...]
+    hidden: dict[str, str]
+    load: Callable[[], Sound]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The trials that share a log. `left_out` counts those with nothing to judge."""
+
+    name: str
+    items: list[Item]
+    log: ReviewLog
+    words: tuple[str, ...]
+    is_session: bool
+    left_out: int
+    deadline_ms: float | None = None
+    simulated: bool = False
+    after_decision: Callable[[], object] = bool

@@ -1,0 +1,64 @@
+"""Opening what the user named, serving it, and saying in the terminal how things stand."""
+
+import os
+import sys
+import threading
+import warnings
+import webbrowser
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from khromix_exp.store.layout import SessionFolder
+from khromix_exp.store.reader import find_sessions
+from khromix_exp.store.recordings import open_with_audio
+from khromix_exp.web.review.items import Batch
+from khromix_exp.web.review.queue import ReviewQueue
+from khromix_exp.web.review.server import ReviewServer
+from khromix_exp.web.review.sessions import open_session
+from khromix_exp.web.review.transcripts import open_transcript
+
+
+def open_batches(path: Path, channel: int | None = None) -> list[Batch]:
+    """Open a `transcribe` result, a session, or every session below a folder."""
+    if path.is_file() and not SessionFolder.find(path):
+        batches = [open_transcript(path, channel)]
+    else:
+        batches = open_with_audio(find_sessions([path]), open_session)
+    for batch in batches:
+        if strays := batch.log.reviews().keys() - {item.key for item in batch.items}:
+            warnings.warn(
+                f"{batch.log.path} has decisions on trials that are not listed here, such as "
+                f"{min(strays)!r}. They stay in that file.",
+                stacklevel=2,
+            )
+    return batches
+
+
+def serve(queue: ReviewQueue, port: int, open_browser: bool) -> None:
+    """Return at Ctrl+C."""
+    with ReviewServer(queue, port) as server, suppress(KeyboardInterrupt):
+        print(f"Open {server.url}\nEach decision is saved at once. Ctrl+C ends.", flush=True)
+        # With no queuetop, Python would start a text browser in this terminal.
+        queuetop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+        if open_browser and queuetop:
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        server.serve_forever()
+    queue.close()
+
+
+def progress(batches: Sequence[Batch]) -> str:
+    reviewed = disputed = waiting = 0
+    for batch in batches:
+        reviews = batch.log.reviews()
+        for item in batch.items:
+            if item.key not in reviews:
+                waiting += item.flagged
+            elif reviews[item.key].outcome:
+                reviewed += 1
+            else:
+                disputed += 1
+    text = f"Reviewed: {reviewed}. Flagged and still waiting: {waiting}."
+    if disputed:
+        text += f" The raters disagree on {disputed}: add --settle to decide."
+    return text
