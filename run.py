@@ -13,6 +13,7 @@ from __future__ import annotations
 import ctypes.util
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,6 +28,13 @@ VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "khromix-installed"
 # In order of preference. On Windows, 3.12 needs a compiler for one of PsychoPy's packages.
 SUPPORTED = ("3.11", "3.10") if os.name == "nt" else ("3.11", "3.12", "3.10")
+# What PsychoPy asks for to show dialogs, play films, run staircases and edit code: 0.9 GB.
+UNUSED = {"pyqt6", "opencv-python", "ffpyplayer", "imageio", "imageio-ffmpeg", "moviepy"}
+UNUSED |= {"python-vlc", "tables", "questplus", "jedi"}
+LIST_REQUIREMENTS = (
+    "from importlib.metadata import requires; "
+    "print(*requires('khromix-exp'), *requires('psychopy'), sep='\\n')"
+)
 
 # Debian packages, each with the library, program or file pattern that shows it is there.
 WINDOW_PACKAGES = {
@@ -131,13 +139,29 @@ def install_system_packages(missing: list[str]) -> None:
     )
 
 
-def install_python_packages() -> None:
+def needed(requirements: list[str], for_tests: bool) -> Iterator[str]:
+    """Leave out extras, and the parts of PsychoPy that Khromix never loads."""
+    for requirement in requirements:
+        if for_tests:
+            requirement = re.sub(r"; extra == 'dev'$", "", requirement)
+        name = re.split(r"[^\w.-]", requirement)[0].lower()
+        if "extra ==" not in requirement and name not in ("psychopy", *UNUSED):
+            yield requirement
+
+
+def pip_install(*arguments: str) -> None:
+    options = ["--quiet", "--no-compile", "--no-warn-conflicts", "-c", "constraints.txt"]
+    command = [str(VENV_PYTHON), "-m", "pip", "install", *options, *arguments]
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr) != 0:
+        sys.exit("The installation failed; pip's message is above. Run this again to retry.")
+
+
+def install_python_packages(for_tests: bool) -> None:
     """Make or refresh .venv, unless it was made here from the same requirements."""
-    requirements = b"".join(
-        (ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")
-    )
-    wanted = hashlib.sha256(requirements + os.fsencode(ROOT)).hexdigest()
-    if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+    sources = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    digest = hashlib.sha256(sources + os.fsencode(ROOT)).hexdigest()
+    wanted = digest + " with test tools" * for_tests
+    if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text().startswith(wanted):
         return
     pip = [str(VENV_PYTHON), "-m", "pip"]
     if not (is_supported([str(VENV_PYTHON)]) and output_of([*pip, "--version"])):
@@ -147,10 +171,10 @@ def install_python_packages() -> None:
             install_system_packages([f"python3.{minor}-venv"])
         if subprocess.call([*python, "-m", "venv", "--clear", str(VENV)]) != 0:
             sys.exit(f"Cannot make {VENV}. Check that you may write to {ROOT}.")
-    say(f"Installing Python packages into {VENV}. This takes a few minutes, once.")
-    install = [*pip, "install", "--quiet", "-c", "constraints.txt", "-e", ".[dev]"]
-    if subprocess.call(install, cwd=ROOT, stdout=sys.stderr) != 0:
-        sys.exit("The installation failed; pip's message is above. Run this again to retry.")
+    say(f"Installing Python packages into {VENV}. This takes a minute or so, once.")
+    pip_install("--no-deps", "psychopy", "-e", ".")
+    declared = output_of([str(VENV_PYTHON), "-c", LIST_REQUIREMENTS]).splitlines()
+    pip_install(*needed(declared, for_tests))
     STAMP.write_text(wanted)
 
 
@@ -197,7 +221,7 @@ def main(arguments: list[str]) -> int:
         if command == "test":
             packages.update(TEST_PACKAGES)
         install_system_packages([name for name, sign in packages.items() if not is_present(sign)])
-    install_python_packages()
+    install_python_packages(for_tests=arguments[:1] == ["test"])
 
     if arguments[:1] == ["test"]:
         return run([str(VENV_PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
