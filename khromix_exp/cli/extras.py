@@ -2,11 +2,12 @@
 
 import re
 import runpy
+from dataclasses import asdict
 from pathlib import Path
 from typing import Final
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.session.rig import CardHook
+from khromix_exp.session.events import Listener, SessionEvent
 from khromix_exp.store.formats import CURRENT
 
 _LONGEST_VALUE: Final = 200
@@ -30,12 +31,21 @@ def parse_info(pairs: list[str]) -> dict[str, str]:
     return info
 
 
-def load_hook(path: Path) -> CardHook:
-    """Run the researcher's file, and return its on_card function."""
+def load_hook(path: Path) -> Listener:
+    """Run the researcher's file, and return a listener that calls its on_card function."""
     try:
-        hook: CardHook | None = runpy.run_path(str(path)).get("on_card")
+        hook = runpy.run_path(str(path)).get("on_card")
     except Exception as error:  # It is the user's own code, which may raise anything.
         raise KhromixError(f"--on-card {path} failed: {type(error).__name__}: {error}") from error
     if not callable(hook):
         raise KhromixError(f"--on-card {path} must define a function on_card(trial).")
-    return hook
+
+    def listen(event: SessionEvent) -> None:
+        if event.kind == "stimulus" and (trial := event.trial):
+            try:
+                hook(asdict(trial))
+            except Exception as error:
+                problem = f"The --on-card hook failed on trial {trial.trial_id}: {error!r}"
+                raise KhromixError(problem) from error
+
+    return listen

@@ -74,7 +74,7 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def json_bytes(content: object) -> bytes:
-    return f"{json.dumps(content, indent=2)}\n".encode()
+    return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
 
 
 def _sync_folder(folder: Path) -> None:

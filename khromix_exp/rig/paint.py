@@ -52,6 +52,9 @@ class Painter:
     def width_of(self, text: Any) -> float:
         return float(text.boundingBox[0] / self.window.height_points)
 
+    def height_of(self, text: Any) -> float:
+        return float(text.boundingBox[1] / self.window.height_points)
+
     def box(self, at: Point, size: Point, color: str, radius: float = 0.0) -> Any:
         """Return a filled rectangle, with corners rounded to `radius`."""
         outline = []

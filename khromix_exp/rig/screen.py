@@ -75,7 +75,7 @@ class Screen:
         for scene in upcoming:
             self._stimuli(scene)
 
-    def show(self, scene: Scene, on_flip: Callable[[], object] = bool) -> float:
+    def show(self, scene: Scene, on_flip: Callable[[float], object] = bool) -> float:
         """Return the time of the scene's first frame."""
         self._scene = scene
         moment = self.window.flip(self._frame(), on_flip)
@@ -184,7 +184,7 @@ class Screen:
         wrap = min(1.2, 0.9 * self.window.width)
         while True:
             stimulus = self._painter.text(text or " ", (0, 0), size, color, bold=bold, wrap=wrap)
-            height = stimulus.boundingBox[1] / self.window.height_points if text else 0.0
+            height = self._painter.height_of(stimulus) if text else 0.0
             if size < 0.01 or (height <= room and self._painter.width_of(stimulus) <= 1.02 * wrap):
                 return stimulus, height
             size *= 0.88

@@ -97,14 +97,14 @@ class Window:
         if self.refresh_hz is None and "llvmpipe" in pyglet.gl.gl_info.get_renderer():
             self.win.waitBlanking = False
 
-    def flip(self, stimuli: Iterable[Any], on_flip: Callable[[], object] = bool) -> float:
-        """Show some stimuli, call `on_flip` as they appear, and return that moment."""
+    def flip(self, stimuli: Iterable[Any], on_flip: Callable[[float], object] = bool) -> float:
+        """Show some stimuli, and give the moment they appear to `on_flip` and the caller."""
         began = now()
         for stimulus in stimuli:
             stimulus.draw()
         # What flip() returns follows the wall clock, which can jump.
         self.win.callOnFlip(self._note_flip)
-        self.win.callOnFlip(on_flip)
+        self.win.callOnFlip(lambda: on_flip(self._flipped))
         self.win.flip()
         self._flip_times.append(self._flipped - began)
         return self._flipped

@@ -4,7 +4,6 @@ import gc
 import platform
 import random
 import signal
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -26,7 +25,8 @@ from khromix_exp.rig.source import Source, wait_for_sound
 from khromix_exp.rig.voice import SyntheticSource
 from khromix_exp.rig.window import Window
 from khromix_exp.session import texts
-from khromix_exp.session.rig import CardHook, Rig
+from khromix_exp.session.events import Events
+from khromix_exp.session.rig import Rig
 from khromix_exp.speech.recogniser import Recogniser
 from khromix_exp.store.identity import Identity
 
@@ -47,7 +47,6 @@ class Options:
     unattended: bool = False
     photodiode: bool = False
     screen: int = 0
-    on_card: CardHook | None = None
 
 
 class Equipment(ExitStack):
@@ -64,7 +63,7 @@ class Equipment(ExitStack):
         identity: Identity,
         recogniser: Recogniser | None,
         options: Options,
-        notify: Callable[[str], None],
+        events: Events,
     ) -> Rig:
         """`recogniser` is None where answers are key presses."""
         font = load_font(config.display.font)
@@ -81,7 +80,7 @@ class Equipment(ExitStack):
             scorer = LiveScorer(source.buffer, recogniser)
             self.callback(scorer.close)
         if microphone:
-            wait_for_sound(microphone, lambda: notify(_ASK_FOR_SPEECH))
+            wait_for_sound(microphone, lambda: events.emit("notice", _ASK_FOR_SPEECH))
 
         window = Window(config.display.background, options.screen)
         self.callback(window.close)
@@ -102,7 +101,7 @@ class Equipment(ExitStack):
         self.callback(gc.unfreeze)
 
         waits_for_keys = not (options.unattended or identity.simulated)
-        rig = Rig(config, screen, scorer, microphone, waits_for_keys, notify, options.on_card)
+        rig = Rig(config, screen, scorer, microphone, waits_for_keys, events)
         _warn_of_flaws(rig)
         self.description = {
             "versions": {
@@ -119,7 +118,7 @@ class Equipment(ExitStack):
             "photodiode": options.photodiode,
             "consent": None,
             "microphone_check": None,
-            "warnings": rig.warnings,
+            "warnings": events.warnings,
         }
         return rig
 
@@ -135,6 +134,6 @@ class Equipment(ExitStack):
 
 def _warn_of_flaws(rig: Rig) -> None:
     if rig.screen.window.refresh_hz is None:
-        rig.warn(_NO_SYNC)
+        rig.events.warn(_NO_SYNC)
     for flaw in rig.microphone.flaws() if rig.microphone else ():
-        rig.warn(flaw)
+        rig.events.warn(flaw)

@@ -1,7 +1,7 @@
 """The flow of blocks: practice, blocks with breaks, and pauses for faults."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -17,10 +17,7 @@ from khromix_exp.session.pauses import keep_trying, recover
 from khromix_exp.session.results import make_result
 from khromix_exp.session.rig import Rig
 from khromix_exp.session.trial import Answer, Shown, TroubleError, run_trial
-from khromix_exp.store.record import Result
 from khromix_exp.store.writer import SessionWriter
-
-TrialReporter = Callable[[Trial, Result], None]
 
 # Long enough for the click of the space bar to stay out of the first recording.
 _SETTLE_S: Final = 0.6
@@ -35,18 +32,16 @@ class TrialLimitError(Exception):
 class Flow:
     """Runs the trials that are not yet saved, and saves each before the next starts."""
 
-    def __init__(
-        self, rig: Rig, writer: SessionWriter, report: TrialReporter, limit: int | None
-    ) -> None:
+    def __init__(self, rig: Rig, writer: SessionWriter, limit: int | None) -> None:
         self.points: list[tuple[int, int]] = []
-        self._rig, self._writer, self._report = rig, writer, report
+        self._rig, self._writer = rig, writer
         self._left = limit
         self._run_start = rig.now()
         self._tally: Counter[str] = Counter()
         self._gain = GainDetector()
         self._gated_silences = 0
         self._trouble: str | None = None
-        self._warnings_saved = len(rig.warnings)
+        self._warnings_saved = len(rig.events.warnings)
 
     def run(self, plan: Sequence[Trial], use_criterion: bool) -> None:
         for block, group in groupby(plan, key=lambda trial: trial.block):
@@ -75,7 +70,7 @@ class Flow:
                 ids, numbers = len(plan) + repeats * size, (repeats + 1) * size
                 lot = [replace(t, trial_id=ids + t.trial, trial=numbers + t.trial) for t in trials]
                 yield lot
-        self._rig.warn(f"The practice criterion was not met in {practice.rounds} rounds.")
+        self._rig.events.warn(f"The practice criterion was not met in {practice.rounds} rounds.")
 
     def _run_block(self, trials: Sequence[Trial], blocks: int) -> None:
         rig = self._rig
@@ -86,6 +81,7 @@ class Flow:
             raise TrialLimitError
         points = self.points[-1][0] if self.points else None
         rig.tell(texts.block_intro(rig.config, trials, blocks, points, self._note()))
+        rig.events.emit("block", trial=waiting[0])
         start_time = self._settle()
         for trial in waiting:
             if self._left == 0:
@@ -126,7 +122,7 @@ class Flow:
         accuracy = f"{tally['right'] / judged:.0%}" if judged else "unknown"
         unrecognized = tally["unrecognized"] / tally.total()
         note = f"Last block: accuracy {accuracy}, unrecognized {unrecognized:.0%}"
-        self._rig.notify(note)
+        self._rig.events.emit("notice", note)
         return note
 
     def _save(self, trial: Trial, shown: Shown, answer: Answer) -> None:
@@ -134,8 +130,9 @@ class Flow:
         recogniser = rig.scorer.recogniser.name if rig.scorer else "keys"
         result = make_result(trial, shown, answer, rig.config, recogniser, self._run_start)
         samples = recording.samples if recording else None
-        self._report(trial, result)
+        rig.events.emit("answer", "", answer.onset_time, trial=trial, result=result)
         paused = keep_trying(rig, partial(self._writer.add, trial, result, samples))
+        rig.events.emit("saved", trial=trial, result=result)
         self._tally[{True: "right", False: "wrong", None: result.status}[result.correct]] += 1
 
         self._gated_silences = self._gated_silences + 1 if "only_zeros" in verdict.reasons else 0
@@ -150,12 +147,14 @@ class Flow:
     def _store_warnings(self, shown: Shown, answer: Answer) -> None:
         rig, recording = self._rig, answer.recording
         if shown.dropped_frames:
-            rig.warn("Frames were dropped. dropped_frames and cue_to_card_ms show where.")
+            rig.events.warn("Frames were dropped. dropped_frames and cue_to_card_ms show where.")
         if rig.screen.window.interruptions.wall_clock_jumped:
-            rig.warn("The wall clock jumped. Durations are unaffected; start times may be off.")
+            rig.events.warn(
+                "The wall clock jumped. Durations are unaffected; start times may be off."
+            )
         spoke = recording and answer.verdict.status == "ok"
         if recording and spoke and self._gain.suspects(recording.samples, recording.rate):
-            rig.warn(AUTOMATIC_GAIN)
-        if len(rig.warnings) > self._warnings_saved:
-            self._warnings_saved = len(rig.warnings)
+            rig.events.warn(AUTOMATIC_GAIN)
+        if len(rig.events.warnings) > self._warnings_saved:
+            self._warnings_saved = len(rig.events.warnings)
             keep_trying(rig, self._writer.save_info)

@@ -71,11 +71,11 @@ def _await_microphone(rig: Rig, microphone: Microphone) -> None:
         with suppress(KhromixError):
             microphone.reopen()
     if microphone.buffer.gated:
-        rig.warn(NOISE_GATE)
+        rig.events.warn(NOISE_GATE)
 
 
 def _announce(rig: Rig, cause: str, meter: bool) -> None:
-    rig.notify(f"Paused: {cause}")
+    rig.events.emit("pause", cause)
     rig.screen.show(_pause_message(rig, cause, meter))
 
 

@@ -8,6 +8,7 @@ from khromix_exp.rig import scenes
 from khromix_exp.rig.live_scorer import LiveScorer, ScoredRecording
 from khromix_exp.rig.window import EscapeError
 from khromix_exp.session import texts
+from khromix_exp.session.events import Kind
 from khromix_exp.session.rig import Rig
 from khromix_exp.session.scoring import score
 from khromix_exp.speech.verdict import Verdict
@@ -72,7 +73,9 @@ def _show_card(rig: Rig, trial: Trial, start_time: float) -> Shown:
         lead_in += [(scenes.Cue(trial.cue), rig.config.timing.cue_ms)]
         lead_in += [(scenes.Blank(), trial.gap_ms)]
     screen.prepare(card, *(scene for scene, _ in lead_in))
-    trigger = rig.trigger(trial)
+
+    def show(scene: scenes.Scene, kind: Kind) -> float:
+        return screen.show(scene, lambda moment: rig.events.emit(kind, "", moment, trial=trial))
 
     def hold(until: float) -> None:
         screen.hold(until, done=rig.trouble)
@@ -84,11 +87,13 @@ def _show_card(rig: Rig, trial: Trial, start_time: float) -> Shown:
     cue_time, dropped = None, None
     for scene, duration_ms in lead_in:
         if duration_ms:
-            moment = screen.show(scene)
-            cue_time = moment if isinstance(scene, scenes.Cue) else cue_time
+            if isinstance(scene, scenes.Cue):
+                moment = cue_time = show(scene, "cue")
+            else:
+                moment = screen.show(scene)
             dropped = window.dropped_frames if dropped is None else dropped
             hold(moment + duration_ms / 1000)
-    card_time = screen.show(card, trigger)
+    card_time = show(card, "stimulus")
     return Shown(cue_time, card_time, 0 if dropped is None else window.dropped_frames - dropped)
 
 

@@ -67,6 +67,14 @@ def reopen(identity: Identity, config: Config) -> Stored:
     return Stored(info, plan, done)
 
 
+def mark_complete(folder: SessionFolder, stored: Stored) -> None:
+    """Close a session that was cut off after its last trial was saved."""
+    if not stored.info["complete"]:
+        stored.info["runs"][-1]["ended_by"] = "end"
+        with saving(folder.path):
+            durable.replace(folder.info, durable.json_bytes({**stored.info, "complete": True}))
+
+
 def _settings(config: Config) -> dict[str, Any]:
     # A model or font may have moved; the model is compared by its fingerprint instead.
     return config.model_dump(mode="json", exclude={"response": {"model"}, "display": {"font"}})

@@ -5,7 +5,6 @@ A call that raises SaveError may be repeated.
 
 import hashlib
 import io
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -106,8 +105,7 @@ class SessionWriter:
             self._write_info(self.folder)
 
     def _write_info(self, folder: SessionFolder) -> None:
-        text = json.dumps(self._info, indent=2, ensure_ascii=False)
-        durable.replace(folder.info, f"{text}\n".encode(errors="replace"))
+        durable.replace(folder.info, durable.json_bytes(self._info))
 
     def _create(self) -> None:
         check_new(self._identity)

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from khromix_exp import KhromixError
-from khromix_exp.chroma import Position, notation
+from khromix_exp.chroma import Position
+from khromix_exp.games.chroma import notation
 from khromix_exp.games.chroma.match import Match
 from tests.chroma.plain import Plain
 

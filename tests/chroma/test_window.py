@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from khromix_exp.chroma import Position, layout, notation
+from khromix_exp.chroma import Position
+from khromix_exp.games.chroma import layout, notation
 from khromix_exp.games.chroma.packing import full_game
 from khromix_exp.games.chroma.picture import HINT_COLOR, LEGAL_COLOR, OBSTACLE_COLOR
 from khromix_exp.games.chroma.shapes import PAINTS, towards

@@ -1,5 +1,6 @@
 """`khromix demo`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -21,17 +22,21 @@ def demo(
     """Watch a simulated participant speak through a short session, and see its Stroop effect."""
     from khromix_exp.analysis.saving import check_out
     from khromix_exp.api.analysis import analyze
-    from khromix_exp.cli.session_output import conduct
     from khromix_exp.cli.summary import print_counts, print_points, print_recovery, print_saved
+    from khromix_exp.cli.terminal import follow
     from khromix_exp.design.loading import load_config
     from khromix_exp.session.equipment import Options
+    from khromix_exp.session.launch import Job
+    from khromix_exp.speech.opening import open_recogniser
     from khromix_exp.store.identity import Identity
     from khromix_exp.store.layout import SessionFolder
 
     check_out(out / "results")
     session = SessionFolder.next_session(out, _PARTICIPANT)
     identity = Identity(out, _PARTICIPANT, session, seed, simulated=True)
-    outcome = conduct(load_config("demo"), identity, Options(), model, recogniser, fall_back=True)
+    config = load_config("demo")
+    opener = partial(open_recogniser, config.vocabulary, model, recogniser, fall_back=True)
+    outcome = follow(Job(config, identity, Options(), opener))
     if outcome.saved < outcome.planned:
         return
     analysis = analyze(identity.folder.path)

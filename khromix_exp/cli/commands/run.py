@@ -1,5 +1,6 @@
 """`khromix run`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,10 +55,12 @@ def run(
 ) -> None:
     """Run a session with a participant. Escape stops it, and keeps every answer so far."""
     from khromix_exp.cli.extras import load_hook, parse_info
-    from khromix_exp.cli.session_output import conduct
+    from khromix_exp.cli.terminal import follow
     from khromix_exp.design.loading import load_config
     from khromix_exp.design.plan import default_seed
     from khromix_exp.session.equipment import Options
+    from khromix_exp.session.launch import Job
+    from khromix_exp.speech.opening import open_recogniser
     from khromix_exp.store.identity import Identity
     from khromix_exp.store.layout import check_participant
 
@@ -65,11 +68,11 @@ def run(
     seed = default_seed(participant, session) if seed is None else seed
     identity = Identity(out, participant, session, seed, simulate, parse_info(info or []))
     settings = load_config(config)
-    hook = load_hook(on_card) if on_card else None
-    options = Options(mic, trials, unattended, photodiode, screen - 1, hook)
-    outcome = conduct(
-        settings, identity, options, model, recogniser, resume=resume, trial_list=trial_list
-    )
+    hooks = [load_hook(on_card)] if on_card else []
+    options = Options(mic, trials, unattended, photodiode, screen - 1)
+    model = model or (Path(settings.response.model) if settings.response.model else None)
+    opener = partial(open_recogniser, settings.vocabulary, model, recogniser)
+    outcome = follow(Job(settings, identity, options, opener, resume, trial_list), *hooks)
     if outcome.saved:
         folder = identity.folder.path
         print(f'Check flagged answers: khromix review "{folder}"')
