@@ -11,8 +11,10 @@ from khromix_exp.audio.channels import Samples
 from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import AudioClock, now
 from khromix_exp.rig.quality import has_zero_run
+from khromix_exp.speech.detector import OnsetDetector, open_detector
 from khromix_exp.speech.listener import Listener
 from khromix_exp.speech.recogniser import Recogniser
+from khromix_exp.speech.talker import Talker
 from khromix_exp.speech.verdict import Verdict
 
 BEFORE_CARD_S: Final = 0.5
@@ -51,31 +53,37 @@ class PendingAnswer:
 
     def __init__(
         self,
-        buffer: AudioBuffer,
-        recogniser: Recogniser,
+        scorer: "LiveScorer",
         card_time: float,
         deadline_s: float,
         worker: ThreadPoolExecutor,
     ) -> None:
         self.provisional: Verdict | None = None
         self.cancelled = False
-        self._buffer = buffer
+        self._scorer = scorer
         self._card_time = card_time
         self._provisional_time: float | None = None
-        self.final: Future[ScoredRecording] = worker.submit(self._listen, recogniser, deadline_s)
+        self.final: Future[ScoredRecording] = worker.submit(self._listen, deadline_s)
 
     def heard(self) -> bool:
         """Tell whether a word has been heard or listening is over."""
         return self.provisional is not None or self.final.done()
 
-    def _listen(self, recogniser: Recogniser, deadline_s: float) -> ScoredRecording:
-        buffer = self._buffer
+    def _listen(self, deadline_s: float) -> ScoredRecording:
+        scorer, buffer = self._scorer, self._scorer.buffer
         overflows, true_rate = buffer.overflows, buffer.true_rate()
         edge = round(_EDGE_S * buffer.rate)
         at_card = buffer.clock(buffer.count - edge, buffer.count, true_rate)
         card = min(round(at_card.sample_at(self._card_time)), buffer.count + edge)
         start = position = max(0, card - round(BEFORE_CARD_S * buffer.rate))
-        listener = Listener(recogniser, buffer.rate, (card - start) / buffer.rate, deadline_s)
+        listener = Listener(
+            scorer.recogniser,
+            buffer.rate,
+            (card - start) / buffer.rate,
+            deadline_s,
+            detector=scorer.detector,
+            usual_db=scorer.talker.usual_db,
+        )
 
         trouble = None
         while listener.stop_s is None and not trouble and not self.cancelled:
@@ -109,6 +117,7 @@ class PendingAnswer:
         elif lost or dropout:
             # Audio was lost or delayed, so the time between card and voice is in doubt.
             verdict = replace(verdict, reasons=(*verdict.reasons, "audio_gap"))
+        scorer.talker.learn(verdict)
         own_clock = AudioClock(clock.time_of(start), clock.rate)
         stop_time = at_end.time_of(start + (listener.stop_s or 0) * buffer.rate)
         return ScoredRecording(
@@ -125,16 +134,18 @@ class PendingAnswer:
 class LiveScorer:
     """Joins a buffer to a recogniser, for one answer at a time."""
 
-    def __init__(self, buffer: AudioBuffer, recogniser: Recogniser) -> None:
+    def __init__(
+        self, buffer: AudioBuffer, recogniser: Recogniser, detector: OnsetDetector | None = None
+    ) -> None:
         self.buffer = buffer
+        self.detector = detector or open_detector()
+        self.talker = Talker()
         self.recogniser = recogniser
         self._worker = ThreadPoolExecutor(1, "khromix-scorer")
         self._current: PendingAnswer | None = None
 
     def listen(self, card_time: float, deadline_s: float) -> PendingAnswer:
-        self._current = PendingAnswer(
-            self.buffer, self.recogniser, card_time, deadline_s, self._worker
-        )
+        self._current = PendingAnswer(self, card_time, deadline_s, self._worker)
         return self._current
 
     def cancel(self) -> None:

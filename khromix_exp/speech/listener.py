@@ -11,6 +11,7 @@ import numpy as np
 
 from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.decoding import Decoding
+from khromix_exp.speech.detector import OnsetDetector, open_detector
 from khromix_exp.speech.intake import Intake
 from khromix_exp.speech.parts import Kind, Part, Sound
 from khromix_exp.speech.recogniser import Match, Recogniser, Word
@@ -58,9 +59,13 @@ class Listener:
         deadline_s: float,
         *,
         unhurried: bool = False,
+        detector: OnsetDetector | None = None,
+        usual_db: float | None = None,
     ) -> None:
         self.stop_s: float | None = None
-        self._recogniser = recogniser
+        self._recogniser = recogniser if recogniser and recogniser.vocabulary else None
+        self._detector = detector or open_detector()
+        self._usual_db = usual_db
         self._card_s = card_s
         self._deadline_s = card_s + deadline_s
         self._unhurried = unhurried
@@ -128,7 +133,7 @@ class Listener:
         if verdict.onset_s is None or verdict.end_s is None:
             return verdict
         clipped = self._intake.is_clipped(verdict.onset_s, verdict.end_s)
-        return replace(verdict, reasons=(*verdict.reasons, "clipped")) if clipped else verdict
+        return replace(verdict, notes=(*verdict.notes, "clipped")) if clipped else verdict
 
     def _measure_room(self, last: bool) -> Segmenter | None:
         fewest = _UNHURRIED_ROOM_FRAMES if self._unhurried else _FEWEST_ROOM_FRAMES

@@ -9,6 +9,8 @@ from khromix_exp.speech.recogniser import Match
 
 Status = Literal["ok", "no_response", "unrecognized", "fault"]
 
+FAINT_BELOW_USUAL_DB: Final = 16.0
+
 _BACKGROUND_BELOW_PEAK_DB: Final = 18.0
 _POOR_SIGNAL_DB: Final = 18.0
 _FAINTEST_DB: Final = 30.0
@@ -20,7 +22,11 @@ _SHORTEST_NOTABLE_NOISE_S: Final = 0.15
 
 @dataclass(frozen=True)
 class Verdict:
-    """What was said. Times are seconds into the recording; any reason asks for a review."""
+    """What was said. Times are seconds into the recording; any reason asks for a review.
+
+    `confidence` is the chance that the onset is about right. `notes` name flaws of the sound
+    that leave the result standing.
+    """
 
     status: Status
     response: str | None = None
@@ -28,6 +34,10 @@ class Verdict:
     end_s: float | None = None
     disfluency: Literal["hesitation", "self_correction"] | None = None
     reasons: tuple[str, ...] = ()
+    confidence: float | None = None
+    peak_db: float | None = None
+    room_db: float | None = None
+    notes: tuple[str, ...] = ()
 
 
 def foreground(parts: Sequence[Part]) -> list[Part]:
@@ -93,6 +103,9 @@ def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
         answer.end_s,
         "self_correction" if corrected else "hesitation" if said_before else None,
         tuple(reason for reason, holds in doubts.items() if holds),
+        float(answer.sure_onset),
+        answer.peak_db,
+        answer.room_db,
     )
 
 

@@ -1,0 +1,78 @@
+"""What earlier answers say about the one who is talking, and about their microphone."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+from typing import Final
+
+from khromix_exp.speech.verdict import FAINT_BELOW_USUAL_DB, Verdict
+
+_FEWEST_ANSWERS: Final = 3
+_KEPT_ANSWERS: Final = 25
+_SAME_ROOM_DB: Final = 3.0
+_MOST_COMPARED: Final = 200
+_LOUDER_SHARE: Final = 0.75
+
+ADVICE: Final = {
+    "clipped": "Answers overload the microphone. That hardly moves an onset, but it makes words "
+    "harder to recognise. Lower the input volume, or move the microphone back a little.",
+    "soft": "Answers are not much louder than the room, which hides their soft starts. Move the "
+    "microphone closer, ask for a firmer voice, or quieten the room.",
+}
+
+
+class Talker:
+    """One person at one microphone. The same verdicts in the same order teach it the same."""
+
+    def __init__(self) -> None:
+        self._peaks: deque[float] = deque(maxlen=_KEPT_ANSWERS)
+        self._notes: Counter[str] = Counter()
+        self._advised: set[str] = set()
+
+    @property
+    def usual_db(self) -> float | None:
+        """The level of their recent answers, once there are a few."""
+        return median(self._peaks) if len(self._peaks) >= _FEWEST_ANSWERS else None
+
+    def learn(self, verdict: Verdict) -> None:
+        self._notes.update(verdict.notes)
+        # Faint answers count too: after a real change of volume the flags must stop.
+        if verdict.status == "ok" and verdict.peak_db is not None:
+            self._peaks.append(verdict.peak_db)
+
+    def advice(self) -> list[str]:
+        """Return what the experimenter should now be told. Nothing is returned twice."""
+        due = [n for n in ADVICE if self._notes[n] >= _FEWEST_ANSWERS and n not in self._advised]
+        self._advised.update(due)
+        return [ADVICE[note] for note in due]
+
+
+def flag_faint(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Flag the answers of a folder that are far fainter than its others.
+
+    A folder may mix speakers and gains, so only recordings with the same room level are compared.
+    """
+    levels = [
+        (v.room_db, v.peak_db)
+        if v.status == "ok" and v.room_db is not None and v.peak_db is not None
+        else None
+        for v in verdicts
+    ]
+    known = sorted(filter(None, levels))
+    rooms = [room for room, _ in known]
+
+    def is_faint(room_db: float, peak_db: float) -> bool:
+        low = bisect_left(rooms, room_db - _SAME_ROOM_DB)
+        high = bisect_right(rooms, room_db + _SAME_ROOM_DB)
+        alike = known[low : high : 1 + (high - low) // _MOST_COMPARED]
+        louder = sum(peak > peak_db + FAINT_BELOW_USUAL_DB for _, peak in alike)
+        return louder >= max(_FEWEST_ANSWERS, _LOUDER_SHARE * len(alike))
+
+    return [
+        replace(verdict, reasons=(*verdict.reasons, "faint_voice"))
+        if level and is_faint(*level)
+        else verdict
+        for verdict, level in zip(verdicts, levels, strict=True)
+    ]
