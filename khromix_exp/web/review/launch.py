@@ -1,12 +1,7 @@
 """Opening what the user named, serving it, and saying in the terminal how things stand."""
 
-import os
-import sys
-import threading
 import warnings
-import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from khromix_exp.store.layout import SessionFolder
@@ -37,13 +32,7 @@ def open_batches(path: Path, channel: int | None = None) -> list[Batch]:
 
 def serve(queue: ReviewQueue, port: int, open_browser: bool) -> None:
     """Return at Ctrl+C."""
-    with ReviewServer(queue, port) as server, suppress(KeyboardInterrupt):
-        print(f"Open {server.url}\nEach decision is saved at once. Ctrl+C ends.", flush=True)
-        # With no queuetop, Python would start a text browser in this terminal.
-        queuetop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-        if open_browser and queuetop:
-            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-        server.serve_forever()
+    ReviewServer(queue, port).serve("Each decision is saved at once. Ctrl+C ends.", open_browser)
     queue.close()
 
 
