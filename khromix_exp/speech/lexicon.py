@@ -19,14 +19,8 @@ class Lexicon:
     """The sounds of `vocabulary`, and the English words that sound the same or nearly so."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
-        folder = Path(pocketsphinx.get_model_path()) / "en-us"
-        lines = (folder / "cmudict-en-us.dict").read_text(encoding="utf-8").splitlines()
-        # A word's further pronunciations are listed as "word(2)".
-        entries = dict(line.split(" ", 1) for line in lines)
-        spoken = {
-            word: [entries[key] for key in (word, f"{word}(2)", f"{word}(3)") if key in entries]
-            for word in vocabulary
-        }
+        entries = _dictionary()
+        spoken = {word: _pronunciations(word, entries) for word in vocabulary}
         near = {
             word: {edit for sounds in ways for edit in _near(sounds.split())}
             for word, ways in spoken.items()
@@ -42,7 +36,7 @@ class Lexicon:
 
         self.sounds = {word: tuple(ways[0].split()) for word, ways in spoken.items() if ways}
         self.homophones = {word: spelt(ways) | {word} for word, ways in spoken.items()}
-        counts = pocketsphinx.NGramModel.readfile(str(folder / "en-us.lm.bin"))
+        counts = pocketsphinx.NGramModel.readfile(str(_folder() / "en-us.lm.bin"))
         self.neighbours: list[str] = []
         for word, edits in near.items():
             # Room noise before a word passes for an f or th, so "fellow" would take "yellow".
@@ -51,6 +45,55 @@ class Lexicon:
             ranked = sorted((-counts.prob([other]), other) for other in others if other.isalpha())
             common = [other for rarity, other in ranked if -rarity > _RAREST]
             self.neighbours += common[:_MOST_NEIGHBOURS]
+
+
+def sound_alikes(vocabulary: Sequence[str], distractors: Sequence[str]) -> dict[str, str]:
+    """Return the distractors that can be said just like an answer, each with that answer."""
+    entries = _dictionary()
+    answers = {
+        sounds: word
+        for word in reversed(vocabulary)
+        if word not in distractors
+        for sounds in _pronunciations(word, entries)
+    }
+    return {
+        word: answers[sounds]
+        for word in distractors
+        for sounds in reversed(_pronunciations(word, entries))
+        if sounds in answers
+    }
+
+
+def vocabulary_warnings(
+    vocabulary: Sequence[str], distractors: Sequence[str], recogniser: str, language: str
+) -> list[str]:
+    """Say which of a study's words cannot be heard as themselves. It needs no Vosk model."""
+    if recogniser not in ("vosk", "pocketsphinx") or language != "en":
+        return []
+    return [
+        f"The distractor {word!r} sounds like the answer {answer!r}, so saying it counts as "
+        f"{answer!r}."
+        for word, answer in sound_alikes(vocabulary, distractors).items()
+    ]
+
+
+def _folder() -> Path:
+    return Path(pocketsphinx.get_model_path()) / "en-us"
+
+
+def _dictionary() -> dict[str, str]:
+    lines = (_folder() / "cmudict-en-us.dict").read_text(encoding="utf-8").splitlines()
+    return dict(line.split(" ", 1) for line in lines)
+
+
+def _pronunciations(text: str, entries: dict[str, str]) -> list[str]:
+    """Return the ways to say one word or several: none, if the dictionary lacks any of them."""
+    # A word's further pronunciations are listed as "word(2)".
+    words = [
+        [entries[key] for key in (word, f"{word}(2)", f"{word}(3)") if key in entries]
+        for word in text.lower().split()
+    ]
+    return [" ".join(way) for way in product(*words)]
 
 
 def _near(sounds: list[str]) -> Iterator[str]:

@@ -9,7 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from khromix_exp.speech import models
-from khromix_exp.speech.recogniser import Recogniser
+from khromix_exp.speech.examples.folder import read_examples
+from khromix_exp.speech.examples.recogniser import ExamplesRecogniser
+from khromix_exp.speech.lexicon import sound_alikes
+from khromix_exp.speech.recogniser import NoRecogniser, Recogniser
 
 
 class _DownloadBar:
@@ -43,9 +46,23 @@ def open_recogniser(
     model: Path | None,
     name: str = "vosk",
     *,
+    distractors: Sequence[str] = (),
+    language: str = "en",
+    examples: Path | None = None,
     fall_back: bool = False,
 ) -> Recogniser:
-    """With `fall_back`, use PocketSphinx, and say so, if the default model cannot be had."""
+    """Open `vosk`, `pocketsphinx`, `examples` or `none`.
+
+    A model must know all of `vocabulary` but the `distractors` in it. `examples` is a folder of
+    takes; with none, that recogniser has yet to learn. With `fall_back`, use PocketSphinx, and
+    say so, if the default model cannot be had.
+    """
+    if name == "none":
+        return NoRecogniser()
+    if name == "examples":
+        return ExamplesRecogniser(read_examples(examples) if examples else None)
+    alike = sound_alikes(vocabulary, distractors) if distractors and language == "en" else {}
+    vocabulary = [word for word in vocabulary if word not in alike]
     if name == "vosk":
         from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 

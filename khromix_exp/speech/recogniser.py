@@ -1,6 +1,6 @@
 """What the listener asks of a speech recogniser."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final, Protocol
@@ -55,13 +55,47 @@ class Utterance(Protocol):
 
 
 class Recogniser(Protocol):
-    """Listens for `vocabulary`, and may report other words, which are no answers."""
+    """Listens for `vocabulary`, and may report other words, which are no answers.
+
+    An answer of several words is one entry, and comes as one `Word`. With an empty vocabulary
+    any speech is timed, and its word is left to review.
+    """
 
     name: str
     model: dict[str, str]
     vocabulary: tuple[str, ...]
 
     def begin(self) -> Utterance: ...
+
+
+class WholeUtterance:
+    """For a recogniser that needs all of the sound at once."""
+
+    def __init__(self, recognise: Callable[[Samples], list[Word]]) -> None:
+        self._recognise = recognise
+        self._pieces = [np.zeros(0, np.float32)]
+
+    def feed(self, samples: Samples) -> None:
+        self._pieces.append(samples)
+
+    def finish(self) -> list[Word]:
+        return self._recognise(np.concatenate(self._pieces))
+
+    def abandon(self) -> None:
+        del self._pieces[1:]
+
+
+class NoRecogniser:
+    """Knows no words, so that only the voice is timed."""
+
+    name = "none"
+
+    def __init__(self) -> None:
+        self.model = {"name": "none"}
+        self.vocabulary: tuple[str, ...] = ()
+
+    def begin(self) -> Utterance:
+        return WholeUtterance(lambda _: [])
 
 
 def pcm16(samples: Samples) -> bytes:

@@ -1,0 +1,1 @@
+"""Recognising words from a speaker's own examples, in any language."""
