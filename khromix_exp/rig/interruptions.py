@@ -26,6 +26,7 @@ class Interruptions:
         self.disturbance: str | None = None
         self.wall_clock_jumped = False
         self.stop_requested = False
+        self.needs_focus = True
         self._ticked = _through_sleep()
         self._wall_lead = time.time() - self._ticked
 
@@ -43,4 +44,5 @@ class Interruptions:
         self._ticked, self._wall_lead = moment, wall_lead
 
     def lose_focus(self) -> None:
-        self.disturbance = "focus_lost"
+        if self.needs_focus:
+            self.disturbance = "focus_lost"

@@ -85,7 +85,7 @@ class Window:
         # Text is measured in points, and a Retina screen has two pixels for each.
         self.height_points = self.size_px[1] / (2 if self.win.useRetina else 1)
         self.width = self.size_px[0] / self.size_px[1]
-        self._event = event
+        self._event, self._screens = event, len(screens)
         self._flipped = 0.0
         self._flip_times: deque[float] = deque(maxlen=9)
         self.dropped_frames = 0
@@ -134,6 +134,10 @@ class Window:
             self.interruptions.stop_requested = False
             raise EscapeError
         return pressed
+
+    def share_focus(self) -> None:
+        """Let the experimenter work on another screen, if there is one, without spoiling trials."""
+        self.interruptions.needs_focus = self._screens == 1
 
     def close(self) -> None:
         self.win.close()
