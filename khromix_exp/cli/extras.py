@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Final
 
+from khromix_exp.design.letters import as_typed, is_one_line
 from khromix_exp.errors import KhromixError
 from khromix_exp.session.events import Listener, SessionEvent
 from khromix_exp.store.formats import CURRENT
@@ -16,11 +17,13 @@ _LONGEST_VALUE: Final = 200
 def parse_info(pairs: list[str]) -> dict[str, str]:
     info: dict[str, str] = {}
     for pair in pairs:
-        key, equals, value = (part.strip() for part in pair.partition("="))
+        # Chinese and Japanese keyboards type a full-width equals sign.
+        typed = re.sub("[=\uff1d]", "=", as_typed(pair), count=1)
+        key, equals, value = (part.strip() for part in typed.partition("="))
         key = key.lower()
         if not (equals and re.fullmatch(r"[a-z][a-z0-9_]{0,31}", key)):
             problem = "must be KEY=VALUE, such as age=24. A key has letters, digits and _"
-        elif len(value) > _LONGEST_VALUE or not value.isprintable():
+        elif len(value) > _LONGEST_VALUE or not is_one_line(value):
             problem = f"must have a value of one line and at most {_LONGEST_VALUE} characters"
         elif key in info or key in CURRENT.trials:
             problem = f"uses the key {key}, which is taken. Choose another"

@@ -1,10 +1,11 @@
 """Drawing a Khromix card."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Final
 
 from khromix_exp.cards.scoring import MYSTERY, CardValue, value_label
+from khromix_exp.design.letters import in_capitals, in_small_letters
 from khromix_exp.rig.paint import FAINT_COLOR, Painter, Point
 
 CARD_SIZE: Final = (0.5, 0.7)
@@ -30,10 +31,11 @@ class CardArt:
         scale: float = 1.0,
         capitals: bool = True,
     ) -> None:
-        self._case = str.upper if capitals else str.lower
+        case = in_capitals if capitals else in_small_letters
+        self._case = partial(case, language=painter.font.language)
         self._painter, self._at, self._scale = painter, at, scale
         samples = [painter.text(self._case(word), at, _WORD_HEIGHT, bold=True) for word in words]
-        fit = min(1.0, _WORD_WIDTH / max(map(painter.width_of, samples)))
+        fit = _WORD_WIDTH / max([_WORD_WIDTH, *map(painter.width_of, samples)])
         self.word_height = _WORD_HEIGHT * fit * scale
         width, height = CARD_SIZE[0] * scale, CARD_SIZE[1] * scale
         edge = 2 * _BORDER * scale

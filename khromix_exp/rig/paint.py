@@ -1,9 +1,13 @@
-"""Text and shapes for a window. Building takes frames, so build ahead and keep the result."""
+"""Text, pictures and shapes for a window. Building takes frames, so build ahead and keep the result."""
 
 import math
 from typing import Any, Final
 
+from PIL import Image
+
 from khromix_exp.rig.fonts import Font, load_font
+from khromix_exp.rig.sprite import Sprite
+from khromix_exp.rig.typeset import typeset
 from khromix_exp.rig.window import Window
 
 Point = tuple[float, float]
@@ -16,14 +20,11 @@ class Painter:
     """Sizes are shares of the screen's height, and colours are hex."""
 
     def __init__(self, window: Window, font: Font | None = None) -> None:
-        import pyglet
         from psychopy import visual
 
         self.window = window
         self.font = font or load_font()
         self._visual = visual
-        for file in self.font.files:
-            pyglet.font.add_file(str(file))
 
     def text(
         self,
@@ -35,25 +36,24 @@ class Painter:
         bold: bool = False,
         wrap: float = 10.0,
         turn: float = 0.0,
-    ) -> Any:
-        return self._visual.TextStim(
-            self.window.win,
-            text,
-            font=self.font.family,
-            pos=at,
-            height=height,
-            color=color,
-            bold=bold,
-            wrapWidth=wrap,
-            ori=turn,
-            autoLog=False,
-        )
+    ) -> Sprite:
+        """`height` is the size of the font, and `wrap` the greatest width of a line."""
+        pixels = self.window.size_px[1]
+        ink = typeset(text, self.font, height * pixels, bold=bold, wrap=wrap * pixels)
+        size = (ink.width / pixels, ink.height / pixels)
+        return Sprite(self.window, ink.mask, at, size, color, turn)
 
-    def width_of(self, text: Any) -> float:
-        return float(text.boundingBox[0] / self.window.height_points)
+    def width_of(self, text: Sprite) -> float:
+        return text.size[0]
 
-    def height_of(self, text: Any) -> float:
-        return float(text.boundingBox[1] / self.window.height_points)
+    def height_of(self, text: Sprite) -> float:
+        return text.size[1]
+
+    def image(self, picture: Image.Image, at: Point, size: Point) -> Sprite:
+        """Return a picture, stretched to `size`."""
+        width, height = (max(1, round(side * self.window.size_px[1])) for side in size)
+        fitted = picture.convert("RGBA").resize((width, height), Image.Resampling.LANCZOS)
+        return Sprite(self.window, fitted, at, size)
 
     def box(self, at: Point, size: Point, color: str, radius: float = 0.0) -> Any:
         """Return a filled rectangle, with corners rounded to `radius`."""

@@ -2,12 +2,11 @@
 
 import hashlib
 import itertools
-import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
+from khromix_exp.design.letters import as_typed, is_word
 from khromix_exp.errors import KhromixError
 from khromix_exp.files.durable import DRAFT_PREFIX
 
@@ -17,8 +16,10 @@ _AUDIO_NAME: Final = "audio"
 
 def check_participant(participant: str) -> str:
     """Return an id that is safe in a path and in a spreadsheet, or refuse it."""
-    participant = unicodedata.normalize("NFC", participant)
-    if not re.fullmatch(r"[^\W_][\w-]{0,63}", participant):
+    participant = as_typed(participant)
+    # A file's name has at most 255 bytes, and a rare letter takes four.
+    short = len(participant) <= 64 and len(participant.encode(errors="replace")) <= 200
+    if not (short and is_word(participant, digits=True, inside="-_")):
         raise KhromixError(
             f"--participant {participant!r} is not allowed. Use 1 to 64 letters, digits, - or _, "
             "starting with a letter or digit."
@@ -91,6 +92,11 @@ class SessionFolder:
     @property
     def audio(self) -> Path:
         return self.path / _AUDIO_NAME
+
+    @property
+    def examples(self) -> Path:
+        """The participant's own takes of each answer."""
+        return self.path / "examples"
 
     @property
     def scorings(self) -> list[Path]:

@@ -51,11 +51,3 @@ def test_a_jump_of_the_wall_clock_is_noted_and_disturbs_nothing(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: real() - 3600)
     detector.tick()
     assert detector.wall_clock_jumped and detector.disturbance is None
-
-
-def test_the_font_takes_european_words_and_refuses_what_it_would_garble():
-    font = load_font()
-    font.check(["grün", "ŻÓŁTY", "синий", "κόκκινο"])
-    for word, cause in [("红", "display.font"), ("أحمر", "right to left"), ("लाल", "combine")]:
-        with pytest.raises(KhromixError, match=cause):
-            font.check([word])
