@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 from typing import Any, Final
 
-import uharfbuzz as hb
-from bidi import get_display
+import uharfbuzz as hb  # type: ignore[import-untyped]
+from bidi import get_display  # type: ignore[import-untyped]
 from icu4py.breakers import LineBreaker
 from PIL import Image
 
