@@ -4,7 +4,10 @@
 python3 run.py demo         watch a simulated session
 python3 run.py test         run the quick tests; further arguments go to pytest
 python3 run.py test --all   run every test
+python3 run.py lab FOLDER   open the experimenter's console
 python3 run.py ARGS         run `khromix ARGS`
+
+On Windows, write `py -3` for `python3`.
 """
 
 # This file must parse on old Pythons, so that it can find a newer one or say what to install.
@@ -18,6 +21,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,11 +30,14 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "khromix-installed"
-# In order of preference. On Windows, 3.12 needs a compiler for one of PsychoPy's packages.
-SUPPORTED = ("3.11", "3.10") if os.name == "nt" else ("3.11", "3.12", "3.10")
+# In order of preference.
+SUPPORTED = ("3.11", "3.12", "3.10")
 # What PsychoPy asks for to show dialogs, play films, run staircases and edit code: 0.9 GB.
 UNUSED = {"pyqt6", "opencv-python", "ffpyplayer", "imageio", "imageio-ffmpeg", "moviepy"}
-UNUSED |= {"python-vlc", "tables", "questplus", "jedi"}
+UNUSED |= {"python-vlc", "tables", "questplus", "jedi", "pywinhook"}
+# Vosk has no wheel for these.
+UNSUPPORTED_BUILDS = ("win32", "win-arm64")
+DESCRIBE = "import sys, sysconfig; print('%d.%d' % sys.version_info[:2], sysconfig.get_platform())"
 LIST_REQUIREMENTS = (
     "from importlib.metadata import requires; "
     "print(*requires('khromix-exp'), *requires('psychopy'), sep='\\n')"
@@ -56,7 +63,7 @@ TEST_PACKAGES = {
     "pulseaudio": "bin:pulseaudio",
     "libasound2-plugins": "file:**/alsa-lib/libasound_module_pcm_pulse.so",
 }
-WINDOW_COMMANDS = ("check", "chroma", "demo", "play", "run", "test")
+WINDOW_COMMANDS = ("check", "chroma", "demo", "lab", "play", "run", "test")
 
 
 def say(message: str) -> None:
@@ -66,16 +73,15 @@ def say(message: str) -> None:
 def output_of(command: list[str]) -> str:
     """Return what a command prints, or "" if it is absent or fails."""
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+        done = subprocess.run(command, capture_output=True, timeout=60, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
-    return done.stdout.strip()
+    return done.stdout.decode(errors="replace").strip()
 
 
 def is_supported(python: list[str]) -> bool:
-    return (
-        output_of([*python, "-c", "import sys; print('%d.%d' % sys.version_info[:2])"]) in SUPPORTED
-    )
+    version, _, build = output_of([*python, "-c", DESCRIBE]).partition(" ")
+    return version in SUPPORTED and build not in UNSUPPORTED_BUILDS
 
 
 def python_candidates() -> Iterator[list[str]]:
@@ -96,13 +102,15 @@ def find_python() -> list[str]:
         if is_supported(python):
             return python
     how = {
-        "win32": "`winget install Python.Python.3.11`",
+        "win32": "`winget install Python.Python.3.11 --architecture x64`",
         "darwin": "`brew install python@3.11`",
     }.get(sys.platform, "`sudo apt-get install python3.11 python3.11-venv`")
+    build = ", built for x64 even on an ARM computer" if sys.platform == "win32" else ""
     sys.exit(
-        f"PsychoPy needs Python {' or '.join(sorted(SUPPORTED))}. This is "
-        f"{sys.version.split()[0]}, and no other was found.\nInstall Python 3.11 with {how}, with "
-        "`uv python install 3.11`, or from python.org. Then run this command again."
+        f"Khromix needs Python {' or '.join(sorted(SUPPORTED))}{build}. This is "
+        f"{sys.version.split()[0]} for {sysconfig.get_platform()}, and no other was found. "
+        f"Nothing was installed.\nInstall Python 3.11 with {how}, with `uv python install 3.11`, "
+        "or from python.org. Then run this command again."
     )
 
 
@@ -156,26 +164,46 @@ def pip_install(*arguments: str) -> None:
         sys.exit("The installation failed; pip's message is above. Run this again to retry.")
 
 
-def install_python_packages(for_tests: bool) -> None:
-    """Make or refresh .venv, unless it was made here from the same requirements."""
+def make_link_relative() -> None:
+    """Python before 3.12 misreads a letter such as é in a .pth file, and may then not start."""
+    if not str(ROOT).isascii():
+        for link in VENV.glob("**/site-packages/*khromix_exp*.pth"):
+            link.write_text(os.path.relpath(ROOT, link.parent.resolve()) + "\n", encoding="utf-8")
+
+
+def stamp_for(for_tests: bool) -> str:
     sources = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    digest = hashlib.sha256(sources + os.fsencode(ROOT)).hexdigest()
-    wanted = digest + " with test tools" * for_tests
-    if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text().startswith(wanted):
-        return
-    pip = [str(VENV_PYTHON), "-m", "pip"]
-    if not (is_supported([str(VENV_PYTHON)]) and output_of([*pip, "--version"])):
-        python = find_python()
-        if sys.platform == "linux" and not output_of([*python, "-m", "ensurepip", "--version"]):
-            minor = output_of([*python, "-c", "import sys; print(sys.version_info[1])"])
-            install_system_packages([f"python3.{minor}-venv"])
-        if subprocess.call([*python, "-m", "venv", "--clear", str(VENV)]) != 0:
-            sys.exit(f"Cannot make {VENV}. Check that you may write to {ROOT}.")
+    return hashlib.sha256(sources + os.fsencode(ROOT)).hexdigest() + " with test tools" * for_tests
+
+
+def is_installed(for_tests: bool) -> bool:
+    """Tell whether .venv was made here from the same requirements."""
+    stamp = STAMP.read_text() if VENV_PYTHON.exists() and STAMP.exists() else ""
+    return stamp.startswith(stamp_for(for_tests))
+
+
+def venv_works() -> bool:
+    pip = [str(VENV_PYTHON), "-m", "pip", "--version"]
+    return is_supported([str(VENV_PYTHON)]) and bool(output_of(pip))
+
+
+def make_venv(python: list[str]) -> None:
+    if sys.platform == "linux" and not output_of([*python, "-m", "ensurepip", "--version"]):
+        minor = output_of([*python, "-c", "import sys; print(sys.version_info[1])"])
+        install_system_packages([f"python3.{minor}-venv"])
+    if subprocess.call([*python, "-m", "venv", "--clear", str(VENV)]) != 0:
+        sys.exit(f"Cannot make {VENV}. Check that you may write to {ROOT}.")
+
+
+def install_python_packages(for_tests: bool) -> None:
     say(f"Installing Python packages into {VENV}. This takes a minute or so, once.")
     pip_install("--no-deps", "psychopy", "-e", ".")
+    make_link_relative()
     declared = output_of([str(VENV_PYTHON), "-c", LIST_REQUIREMENTS]).splitlines()
+    if not declared:
+        sys.exit(f"{VENV} is damaged. Delete that folder, and run this again.")
     pip_install(*needed(declared, for_tests))
-    STAMP.write_text(wanted)
+    STAMP.write_text(stamp_for(for_tests))
 
 
 @contextmanager
@@ -212,6 +240,11 @@ def main(arguments: list[str]) -> int:
     simulated = command == "demo" or "--simulate" in arguments
     # A real participant needs a real screen, so only simulations get a virtual one.
     needs_screen = linux and command is not None and simulated and not os.environ.get("DISPLAY")
+    for_tests = arguments[:1] == ["test"]
+    installed = is_installed(for_tests)
+    # First of all, so that nothing is installed for a Python that cannot run it.
+    if not (installed or venv_works()):
+        make_venv(find_python())
     if linux and command in WINDOW_COMMANDS:
         packages = dict(WINDOW_PACKAGES)
         if not simulated:
@@ -221,9 +254,10 @@ def main(arguments: list[str]) -> int:
         if command == "test":
             packages.update(TEST_PACKAGES)
         install_system_packages([name for name, sign in packages.items() if not is_present(sign)])
-    install_python_packages(for_tests=arguments[:1] == ["test"])
+    if not installed:
+        install_python_packages(for_tests)
 
-    if arguments[:1] == ["test"]:
+    if for_tests:
         return run([str(VENV_PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
     khromix = [str(VENV_PYTHON), "-m", "khromix_exp", *arguments]
     if not needs_screen:

@@ -43,3 +43,49 @@ def test_without_the_right_to_install_it_prints_the_one_command(monkeypatch):
     monkeypatch.setattr(run.shutil, "which", lambda name: name)
     with pytest.raises(SystemExit, match="sudo apt-get install -y xvfb libgl1"):
         run.install_system_packages(["xvfb", "libgl1"])
+
+
+@pytest.mark.parametrize(
+    ("says", "supported"),
+    [("3.12 win-amd64", True), ("3.11 win32", False), ("3.11 win-arm64", False), ("", False)],
+)
+def test_a_build_that_vosk_has_no_wheel_for_is_unsupported(monkeypatch, says, supported):
+    monkeypatch.setattr(run, "output_of", lambda command: says)
+    assert run.is_supported(["py"]) == supported
+
+
+def test_an_unsupported_python_is_named_before_anything_is_installed(monkeypatch, tmp_path):
+    monkeypatch.setattr(run, "VENV_PYTHON", tmp_path / "python")
+    monkeypatch.setattr(run, "python_candidates", list)
+    for step in ("install_system_packages", "pip_install", "make_venv"):
+        monkeypatch.setattr(run, step, lambda *_, step=step: pytest.fail(step))
+    with pytest.raises(SystemExit, match=f"This is {sys.version.split()[0]}"):
+        run.main(["lab"])
+
+
+def test_the_console_gets_its_system_packages(monkeypatch):
+    asked = []
+    monkeypatch.setattr(run, "is_installed", lambda _: True)
+    monkeypatch.setattr(run, "is_present", lambda _: False)
+    monkeypatch.setattr(run, "install_system_packages", asked.extend)
+    monkeypatch.setattr(run, "run", lambda command: 0)
+    run.main(["lab"])
+    assert {"libgl1", "libportaudio2"} <= set(asked) and "chromium" not in asked
+
+
+def test_only_what_a_run_needs_is_installed():
+    declared = ["psychopy>=2026", "PyQt6<6.12", "pywinhook; platform_system == 'Windows'"]
+    declared += ["imageio-ffmpeg", "numpy<2.4", "pytest; extra == 'dev'", "sphinx; extra == 'docs'"]
+    assert list(run.needed(declared, for_tests=False)) == ["numpy<2.4"]
+    assert list(run.needed(declared, for_tests=True)) == ["numpy<2.4", "pytest"]
+
+
+def test_a_checkout_under_an_accented_name_is_linked_in_ascii(monkeypatch, tmp_path):
+    root = tmp_path.resolve() / "Zo\u00e9"
+    link = root / ".venv/Lib/site-packages/_editable_impl_khromix_exp.pth"
+    link.parent.mkdir(parents=True)
+    link.write_text(str(root), encoding="utf-8")
+    monkeypatch.setattr(run, "ROOT", root)
+    monkeypatch.setattr(run, "VENV", root / ".venv")
+    run.make_link_relative()
+    assert (link.parent / link.read_text(encoding="ascii").strip()).resolve() == root

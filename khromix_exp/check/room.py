@@ -7,7 +7,7 @@ from scipy import signal
 
 from khromix_exp.audio.channels import Samples
 from khromix_exp.check.findings import Finding, graded
-from khromix_exp.rig.quality import NOISE_GATE, device_warnings, has_zero_run
+from khromix_exp.rig.quality import NOISE_GATE, has_zero_run
 from khromix_exp.speech.sound import decibels
 
 _STEP_S: Final = 0.05
@@ -18,8 +18,9 @@ _WARN_DB, _FAIL_DB = -45.0, -30.0
 _DISTURBED_DB: Final = 15.0
 
 
-def judge_device(device: dict[str, Any], room: Samples, devices: list[dict[str, Any]]) -> Finding:
-    flaws = device_warnings(device["name"], room, device["sample_rate"])
+def judge_device(
+    device: dict[str, Any], flaws: list[str], devices: list[dict[str, Any]]
+) -> Finding:
     return graded(
         "Microphone",
         f"{device['name']} ({device['host_api']}), {device['sample_rate']} Hz.",

@@ -44,7 +44,9 @@ def run_checks(plan: Plan) -> list[Finding]:
             equipment.callback(microphone.close)
             wait_for_sound(microphone)
             buffer = microphone.buffer
-            findings.append(judge_device(microphone.device, buffer.latest(1.0), all_devices()))
+            findings.append(
+                judge_device(microphone.device, microphone.device_flaws(), all_devices())
+            )
         with _attempt("Screen", findings):
             window = Window("#000000", plan.screen - 1)
             equipment.callback(window.close)

@@ -5,19 +5,23 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final, Literal
 
 DRAFT_PREFIX: Final = ".new-"
+# Under a second in all, or a session would take the wait for a frozen computer.
+_WAITS_S: Final = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 
 
 def write(path: Path, content: bytes, mode: Literal["xb", "ab"]) -> None:
     with path.open(mode) as file:
         file.write(content)
         file.flush()
-        os.fsync(file.fileno())
+        _sync(file.fileno())
     if mode == "xb":
         _sync_folder(path.parent)
 
@@ -53,9 +57,30 @@ def replacing(path: Path) -> Iterator[Path]:
 def publish(draft: Path, path: Path) -> None:
     """Leave either the old file or the new one, whenever the process dies."""
     if draft.is_file():
-        write(draft, b"", "ab")
-    draft.replace(path)
+        _patiently(lambda: write(draft, b"", "ab"))
+    _patiently(lambda: draft.replace(path))
     _sync_folder(path.parent)
+
+
+def _patiently(action: Callable[[], object]) -> None:
+    """On Windows a virus scanner holds a new file for a moment, and nobody else may touch it."""
+    for wait in _WAITS_S:
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(wait)
+    action()
+
+
+def _sync(handle: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There fsync leaves the data in the drive's own cache. Network drives refuse this call.
+        with suppress(OSError):
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(handle)
 
 
 def _remove(path: Path) -> None:
@@ -83,7 +108,7 @@ def _sync_folder(folder: Path) -> None:
     try:
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            _sync(handle)
         finally:
             os.close(handle)
     except OSError:

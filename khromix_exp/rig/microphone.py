@@ -1,6 +1,7 @@
 """The adapter for sounddevice: one input stream, open for the whole session."""
 
 import atexit
+import sys
 import threading
 from contextlib import suppress
 from itertools import product
@@ -10,11 +11,14 @@ from khromix_exp.audio.channels import Samples
 from khromix_exp.errors import KhromixError
 from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.rig.clock import now
+from khromix_exp.rig.devices import Input, choose_input, list_inputs, listing, same_microphone
 from khromix_exp.rig.quality import NOISE_GATE, device_warnings
 
 _COMMON_RATES: Final = (48_000, 44_100, 16_000, 8_000)
 _CLOSE_S: Final = 1.5
-_NO_MICROPHONE: Final = "Plug one in and check that the system lists it. `khromix demo` needs none."
+_HEADSET_RATE: Final = 16_000
+# CoreAudio keeps nothing for a late callback, so its blocks must outlast Python's delays.
+_MACOS_SLACK_S: Final = 0.04
 
 
 class Microphone:
@@ -24,12 +28,14 @@ class Microphone:
         self._sounddevice = sounddevice = _import_sounddevice()
         self._stuck = False
         self._stream: Any = None
-        info = _choose(sounddevice, name)
-        stream = self._open(info, [round(info["default_samplerate"]), *_COMMON_RATES])
+        inputs = list_inputs(sounddevice)
+        self._input = chosen = choose_input(inputs, name)
+        self._others = {device.name for device in inputs} - {chosen.name}
+        stream = self._open(chosen, [chosen.rate, *_COMMON_RATES])
         self.buffer = AudioBuffer(round(stream.samplerate))
         self.device: dict[str, Any] = {
-            "name": info["name"],
-            "host_api": _host_api(sounddevice, info),
+            "name": chosen.name,
+            "host_api": chosen.host_api,
             "portaudio": sounddevice.get_portaudio_version()[1],
             "sample_rate": self.buffer.rate,
             "channels": stream.channels,
@@ -39,25 +45,27 @@ class Microphone:
 
     def flaws(self) -> list[str]:
         """Warn of what would spoil onsets. Call it once the stream carries sound."""
-        buffer = self.buffer
-        warnings = device_warnings(self.device["name"], buffer.latest(1.0), buffer.rate)
-        return warnings + [NOISE_GATE] * buffer.gated
+        return self.device_flaws() + [NOISE_GATE] * self.buffer.gated
+
+    def device_flaws(self) -> list[str]:
+        buffer, chosen = self.buffer, self._input
+        # MME resamples a headset to 44.1 kHz, and its 16 bits can hide that treble is missing.
+        rate = chosen.own_rate if chosen.own_rate <= _HEADSET_RATE else buffer.rate
+        return device_warnings(chosen.name, buffer.latest(1.0), rate)
 
     def reopen(self) -> None:
         """Open the same device again, after it was lost. No other is taken in its place."""
         sounddevice = self._sounddevice
         self.close()
         if not self._stuck:
-            # PortAudio lists devices only when it starts.
-            with suppress(sounddevice.PortAudioError):
-                sounddevice._terminate()
-            with suppress(sounddevice.PortAudioError):
-                sounddevice._initialize()
-        wanted = self.device["name"], self.device["host_api"]
-        for info in _inputs(sounddevice):
-            if (info["name"], _host_api(sounddevice, info)) == wanted:
-                return self._start(self._open(info, [self.buffer.rate]))
-        raise KhromixError(f"The microphone {wanted[0]!r} is not plugged in.")
+            _refresh(sounddevice)
+        inputs = [d for d in list_inputs(sounddevice) if d.host_api == self._input.host_api]
+        name = self._input.name
+        for device in [d for d in inputs if d.name == name] or [
+            d for d in inputs if same_microphone(d.name, name) and d.name not in self._others
+        ]:
+            return self._start(self._open(device, [self.buffer.rate]))
+        raise KhromixError(f"The microphone {name!r} is not plugged in.")
 
     def close(self) -> None:
         stream, self._stream = self._stream, None
@@ -76,23 +84,24 @@ class Microphone:
             self._stuck = True
             atexit.unregister(self._sounddevice._exit_handler)
 
-    def _open(self, info: dict[str, Any], rates: list[int]) -> Any:
+    def _open(self, device: Input, rates: list[int]) -> Any:
         causes = []
+        latency = device.least_latency_s + _MACOS_SLACK_S if sys.platform == "darwin" else "low"
         for rate, channels in product(rates, (1, 2)):
             try:
                 # Fixed block sizes make PortAudio hold samples back, which shifts the clock.
                 return self._sounddevice.InputStream(
-                    device=info["index"],
+                    device=device.index,
                     samplerate=rate,
                     channels=channels,
                     dtype="float32",
                     blocksize=0,
-                    latency="low",
+                    latency=latency,
                     callback=self._receive,
                 )
             except self._sounddevice.PortAudioError as error:
                 causes.append(error)
-        raise self._cannot_open(info["name"], causes[0])
+        raise self._cannot_open(device.name, causes[0])
 
     def _start(self, stream: Any) -> None:
         self._stream = stream
@@ -104,7 +113,7 @@ class Microphone:
     def _cannot_open(self, name: str, cause: Exception) -> KhromixError:
         return KhromixError(
             f"Cannot open the microphone {name!r} ({cause.args[0]}). Close other programs that "
-            f"use it, or choose another with --mic:\n{_listing(self._sounddevice)}"
+            f"use it, or choose another with --mic:\n{listing(list_inputs(self._sounddevice))}"
         )
 
     def _receive(self, block: Samples, _frames: int, _times: Any, status: Any) -> None:
@@ -124,40 +133,16 @@ def _import_sounddevice() -> Any:
     return sounddevice
 
 
-def _inputs(sounddevice: Any) -> list[dict[str, Any]]:
-    try:
-        return [info for info in sounddevice.query_devices() if info["max_input_channels"] > 0]
-    except sounddevice.PortAudioError:
-        return []
+def _refresh(sounddevice: Any) -> None:
+    # PortAudio lists devices only when it starts.
+    with suppress(sounddevice.PortAudioError):
+        sounddevice._terminate()
+    with suppress(sounddevice.PortAudioError):
+        sounddevice._initialize()
 
 
-def _host_api(sounddevice: Any, info: dict[str, Any]) -> str:
-    return str(sounddevice.query_hostapis(info["hostapi"])["name"])
-
-
-def _listing(sounddevice: Any) -> str:
-    return "\n".join(
-        f"  {info['index']}: {info['name']} ({_host_api(sounddevice, info)})"
-        for info in _inputs(sounddevice)
-    )
-
-
-def _choose(sounddevice: Any, name: str | None) -> dict[str, Any]:
-    inputs = _inputs(sounddevice)
-    if not inputs:
-        raise KhromixError(f"No microphone was found. {_NO_MICROPHONE}")
-    if name is None:
-        matches = [info for info in inputs if info["index"] == sounddevice.default.device[0]]
-        problem = "The system has no default microphone"
-    else:
-        exact = [info for info in inputs if name in (info["name"], str(info["index"]))]
-        matches = exact or [info for info in inputs if name.lower() in info["name"].lower()]
-        # Windows lists each device once for each host API.
-        usual = [info for info in matches if info["hostapi"] == sounddevice.default.hostapi]
-        matches = usual or matches
-        problem = f"--mic {name!r} matches {len(matches) or 'no'} microphones"
-    if len(matches) != 1:
-        raise KhromixError(
-            f"{problem}. Give --mic a name or a number from this list:\n{_listing(sounddevice)}"
-        )
-    return matches[0]
+def plugged_in() -> list[Input]:
+    """List the inputs as they are now. No stream may be open."""
+    sounddevice = _import_sounddevice()
+    _refresh(sounddevice)
+    return list_inputs(sounddevice)

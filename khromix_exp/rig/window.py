@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, Final
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.rig import systems
 from khromix_exp.rig.clock import now
 from khromix_exp.rig.interruptions import Interruptions
 
@@ -55,6 +56,7 @@ class Window:
         check_display()
         # Without this, importing PsychoPy rewrites PATH and PYTHONPATH.
         os.environ["PSYCHOPYNOPACKAGES"] = "1"
+        systems.use_true_pixels()
         try:
             import pyglet
             from psychopy import event, logging, visual
@@ -73,6 +75,8 @@ class Window:
                 autoLog=False,
                 title="Khromix",
             )
+            systems.drop_dead_display_link(self.win.backend)
+            systems.read_keys_on_any_layout()
         except KhromixError:
             raise
         except Exception as error:  # pyglet and OpenGL fail in many ways, none shared.

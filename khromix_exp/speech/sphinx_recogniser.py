@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Final
 
 import pocketsphinx
 
 from khromix_exp.audio.channels import Samples
+from khromix_exp.files.narrow import narrow_name
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.recogniser import FILLERS, Match, Word, pcm16, refuse_unknown
@@ -29,7 +31,9 @@ class SphinxRecogniser:
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self.model = {"name": f"pocketsphinx-{version('pocketsphinx')}-en-us"}
         self.vocabulary = tuple(vocabulary)
-        self._decoder = pocketsphinx.Decoder(samprate=RATE, lm=None, loglevel="FATAL")
+        with narrow_name(Path(pocketsphinx.get_model_path("en-us"))) as folder:
+            files = {"hmm": f"{folder}/en-us", "dict": f"{folder}/cmudict-en-us.dict"}
+            self._decoder = pocketsphinx.Decoder(samprate=RATE, lm=None, loglevel="FATAL", **files)
         self._turn = threading.Lock()
         refuse_unknown([word for word in vocabulary if not self._knows(word)], self.model["name"])
         lexicon = Lexicon(vocabulary)

@@ -8,6 +8,7 @@ from typing import Any, Final
 import vosk
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.files.narrow import narrow_name
 
 _SETTINGS: Final = {
     # Kaldi adds random noise to the audio by default, so that no two runs would agree.
@@ -28,7 +29,8 @@ def load_model(folder: Path) -> Any:
         with tempfile.TemporaryDirectory(prefix="khromix-", ignore_cleanup_errors=True) as scratch:
             for file in folder.resolve().iterdir():
                 _mirror(file, Path(scratch) / file.name)
-            return vosk.Model(scratch)
+            with narrow_name(Path(scratch)) as name:
+                return vosk.Model(name)
     except OSError as error:
         raise KhromixError(
             f"Cannot prepare the speech model {folder} in the folder for temporary files: "

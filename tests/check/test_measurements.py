@@ -13,6 +13,7 @@ from khromix_exp.check.photodiode import find_edge, judge_offset
 from khromix_exp.check.room import judge_device, judge_room
 from khromix_exp.check.steadiness import fit_last_second, judge_clock
 from khromix_exp.rig.audio_buffer import AudioBuffer
+from khromix_exp.rig.quality import device_warnings
 
 RATE = 48_000
 BLOCK = 480
@@ -56,7 +57,7 @@ def test_a_gated_or_disturbed_room(gain, advice):
 )
 def test_devices(name, rate, grade):
     device = {"name": name, "host_api": "", "sample_rate": rate}
-    assert judge_device(device, noise(1, -60), []).grade == grade
+    assert judge_device(device, device_warnings(name, noise(1, -60), rate), []).grade == grade
 
 
 @pytest.mark.parametrize(
