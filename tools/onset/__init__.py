@@ -1,0 +1,1 @@
+"""Training the onset model. See docs/onset-model.md."""
