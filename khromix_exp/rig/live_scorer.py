@@ -1,5 +1,6 @@
 """Listening for one answer in the buffer, off the drawing thread."""
 
+import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ BEFORE_CARD_S: Final = 0.5
 
 _POLL_S: Final = 0.004
 _LARGEST_SLIP_S: Final = 0.004
+_LAG_S: Final = 0.05
 _EDGE_S: Final = 0.7
 
 
@@ -56,10 +58,13 @@ class PendingAnswer:
         scorer: "LiveScorer",
         card_time: float,
         deadline_s: float,
+        latest: float,
         worker: ThreadPoolExecutor,
     ) -> None:
         self.provisional: Verdict | None = None
         self.cancelled = False
+        self.voice_started = False
+        self._latest = latest
         self._scorer = scorer
         self._card_time = card_time
         self._provisional_time: float | None = None
@@ -85,17 +90,25 @@ class PendingAnswer:
             usual_db=scorer.talker.usual_db,
         )
 
-        trouble = None
-        while listener.stop_s is None and not trouble and not self.cancelled:
+        trouble, out_of_time = None, False
+        while listener.stop_s is None and not (trouble or self.cancelled or out_of_time):
             time.sleep(_POLL_S)
+            out_of_time = now() >= self._latest
             fresh = buffer.read(position, buffer.count)
             position += len(fresh)
             verdict = listener.feed(fresh)
             if verdict:
                 self._provisional_time = self._provisional_time or now()
                 self.provisional = verdict
+            self.voice_started = self.voice_started or listener.voice_started
             trouble = buffer.trouble()
+        stop_s, heard_s = listener.stop_s, (position - start) / buffer.rate
+        cut_short = listener.pending_since_s < heard_s - _LAG_S
         verdict = listener.finish()
+        if stop_s is None and out_of_time and not trouble:
+            stop_s = heard_s
+            if cut_short:
+                verdict = replace(verdict, reasons=(*verdict.reasons, "recording_ended"))
 
         samples = buffer.read(start, position)
         clock = buffer.clock(start, position, true_rate)
@@ -103,7 +116,7 @@ class PendingAnswer:
         origins = [fit.origin for fit in (at_card, clock, at_end)]
         lost = max(origins) - min(origins) > _LARGEST_SLIP_S or buffer.overflows > overflows
         dropout = not buffer.gated and has_zero_run(samples, buffer.rate)
-        if listener.stop_s is None:
+        if stop_s is None:
             verdict = Verdict("fault", reasons=(trouble or "interrupted",))
         elif np.ptp(samples[card - start :]) == 0:
             # Behind a noise gate, a silent participant and a dead microphone look the same.
@@ -119,7 +132,7 @@ class PendingAnswer:
             verdict = replace(verdict, reasons=(*verdict.reasons, "audio_gap"))
         scorer.talker.learn(verdict)
         own_clock = AudioClock(clock.time_of(start), clock.rate)
-        stop_time = at_end.time_of(start + (listener.stop_s or 0) * buffer.rate)
+        stop_time = at_end.time_of(start + (stop_s or 0) * buffer.rate)
         return ScoredRecording(
             verdict,
             samples,
@@ -144,8 +157,11 @@ class LiveScorer:
         self._worker = ThreadPoolExecutor(1, "khromix-scorer")
         self._current: PendingAnswer | None = None
 
-    def listen(self, card_time: float, deadline_s: float) -> PendingAnswer:
-        self._current = PendingAnswer(self, card_time, deadline_s, self._worker)
+    def listen(
+        self, card_time: float, deadline_s: float, latest: float = math.inf
+    ) -> PendingAnswer:
+        """Listen from `card_time`. At the moment `latest`, judge what has been heard."""
+        self._current = PendingAnswer(self, card_time, deadline_s, latest, self._worker)
         return self._current
 
     def cancel(self) -> None:

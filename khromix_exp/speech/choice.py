@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Final
 
 from khromix_exp.speech.recogniser import FILLERS, Match, Word
@@ -9,6 +10,7 @@ from khromix_exp.speech.recogniser import FILLERS, Match, Word
 # These are differences between scores, which are log probabilities.
 _CLEAR_LEAD: Final = 0.5
 _CLEAR_LEAD_ON_ANSWER: Final = 2.0
+_TIE: Final = 0.01
 _CLOSE_LAG: Final = 1.5
 # An accent can put a decoy ahead, so an answer this close behind is still offered for review.
 _LONGEST_LAG: Final = 7.5
@@ -22,6 +24,33 @@ _SHORTEST_PREAMBLE_S: Final = 0.15
 class Reading:
     words: tuple[Word, ...]
     score: float
+
+
+def join_phrases(words: Sequence[Word], answers: Collection[str]) -> tuple[Word, ...]:
+    """Make one word of those that together are an answer, as "ice" and "cream" are."""
+    joined, at = [], 0
+    while at < len(words):
+        texts = accumulate((word.text for word in words[at:]), "{} {}".format)
+        count, text = max((n, t) for n, t in enumerate(texts, 1) if n == 1 or t in answers)
+        joined.append(replace(words[at], text=text, end_s=words[at + count - 1].end_s))
+        at += count
+    return tuple(joined)
+
+
+def without_homophones(
+    readings: Sequence[Reading], answers: Collection[str], distractors: Collection[str]
+) -> list[Reading]:
+    """Drop a distractor that scores just as a right answer does: the two sound the same."""
+
+    def has(reading: Reading, distractor: bool) -> bool:
+        return any(
+            w.text in answers and (w.text in distractors) == distractor for w in reading.words
+        )
+
+    right = [r.score for r in readings if has(r, False) and not has(r, True)]
+    return [
+        r for r in readings if not (has(r, True) and any(abs(r.score - s) < _TIE for s in right))
+    ]
 
 
 def choose(readings: Sequence[Reading], answers: Mapping[str, Collection[str]]) -> list[Word]:

@@ -18,7 +18,7 @@ from khromix_exp.speech.recogniser import Match, Recogniser, Word
 from khromix_exp.speech.segments import Segment, Segmenter, first_room_db
 from khromix_exp.speech.sound import FRAME, FRAME_S, frame_levels
 from khromix_exp.speech.verdict import Verdict, decide, foreground
-from khromix_exp.speech.voicing import Voice
+from khromix_exp.speech.voicing import Voice, voiced_frames
 
 AFTER_ANSWER_S: Final = 0.7
 LONGEST_OVERRUN_S: Final = 4.0
@@ -64,6 +64,7 @@ class Listener:
     ) -> None:
         self.stop_s: float | None = None
         self._recogniser = recogniser if recogniser and recogniser.vocabulary else None
+        self._judges_words = recogniser is None or self._recogniser is not None
         self._detector = detector or open_detector()
         self._usual_db = usual_db
         self._card_s = card_s
@@ -86,6 +87,17 @@ class Listener:
             return min(self._heard[-1].segment.start * FRAME_S, self._heard[-1].parts[0].onset_s)
         segment = self._finder.current if self._finder else None
         return (segment.start if segment else self._next_frame) * FRAME_S
+
+    @property
+    def voice_started(self) -> bool:
+        """Whether a voice has been heard since the card. A click or a hiss is not yet one."""
+        if any(part.voiced and part.end_s > self._card_s for h in self._heard for part in h.parts):
+            return True
+        segment = self._finder.current if self._finder else None
+        if segment is None or segment.end - segment.start < _SHORTEST_SEGMENT_FRAMES - 1:
+            return False
+        latest = self._intake.audio[-_SHORTEST_SEGMENT_FRAMES * FRAME :]
+        return segment.end * FRAME_S > self._card_s and voiced_frames(latest).sum() > 1
 
     @property
     def parts(self) -> list[Part]:
@@ -133,6 +145,9 @@ class Listener:
         if verdict.onset_s is None or verdict.end_s is None:
             return verdict
         clipped = self._intake.is_clipped(verdict.onset_s, verdict.end_s)
+        if not self._judges_words:
+            reasons = (*verdict.reasons, "word_not_judged")
+            verdict = replace(verdict, status="unrecognized", reasons=reasons)
         return replace(verdict, notes=(*verdict.notes, "clipped")) if clipped else verdict
 
     def _measure_room(self, last: bool) -> Segmenter | None:

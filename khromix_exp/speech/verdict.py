@@ -94,7 +94,10 @@ def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
         "unvoiced": not answer.voiced or (not answer.text and answer.may_be_noise),
         "poor_signal": answer.peak_db - answer.room_db < _POOR_SIGNAL_DB,
         "unsure_onset": not answer.sure_onset
-        or (bool(answer.text) and answer.end_s - answer.onset_s > _LONGEST_WORD_S),
+        or (
+            bool(answer.text)
+            and answer.end_s - answer.onset_s > _LONGEST_WORD_S * len(answer.text.split())
+        ),
     }
     return Verdict(
         "ok",

@@ -2,16 +2,16 @@
 
 import json
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
 
 import vosk
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.choice import Reading, choose
+from khromix_exp.speech.choice import Reading, choose, join_phrases, without_homophones
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.models import check_model_folder, model_fingerprint
@@ -45,33 +45,37 @@ class VoskRecogniser:
 
     name = "vosk"
 
-    def __init__(self, folder: Path, vocabulary: Sequence[str]) -> None:
+    def __init__(
+        self, folder: Path, vocabulary: Sequence[str], distractors: Collection[str] = ()
+    ) -> None:
+        """`distractors` are the words of `vocabulary` that are no right answer."""
         check_model_folder(folder)
-        self.vocabulary = tuple(vocabulary)
         with ThreadPoolExecutor(1) as loader:
             loading = loader.submit(load_model, folder)
             self.model = {"name": folder.resolve().name, "sha256": model_fingerprint(folder)}
             lexicon = Lexicon(vocabulary)
             self._model = loading.result()
-        refuse_unknown([word for word in vocabulary if not self._knows(word)], str(folder))
+        self.vocabulary = tuple(w for w in vocabulary if w not in distractors or self._knows(w))
+        refuse_unknown([word for word in self.vocabulary if not self._knows(word)], str(folder))
+        self._distractors = frozenset(distractors)
         # English decoys and sounds would mislead a model of another language.
         english = sum(map(self._knows, DECOYS)) >= _LEAST_ENGLISH_SHARE * len(DECOYS)
         self._sounds = lexicon.sounds if english else {}
-        self._answers = lexicon.homophones if english else {word: {word} for word in vocabulary}
+        self._answers = {w: lexicon.homophones[w] if english else {w} for w in self.vocabulary}
         taken = set().union(*self._answers.values())
         weights = dict.fromkeys([*DECOYS, *lexicon.neighbours] if english else [], 1)
         weights |= dict.fromkeys(FILLERS, _FILLER_WEIGHT)
         weights = {
             word: n for word, n in weights.items() if word not in taken and self._knows(word)
         }
-        weights |= dict.fromkeys(vocabulary, _ANSWER_WEIGHT)
+        weights |= dict.fromkeys(self.vocabulary, _ANSWER_WEIGHT)
         weights[UNKNOWN_WORD] = 1 if english else _ANSWER_WEIGHT
         grammar = [word for word, weight in weights.items() for _ in range(weight)]
         self._grammar = json.dumps(grammar, ensure_ascii=False)
         self._idle: deque[_Decoder] = deque()
 
-    def _knows(self, word: str) -> bool:
-        return bool(self._model.vosk_model_find_word(word) != -1)
+    def _knows(self, answer: str) -> bool:
+        return all(self._model.vosk_model_find_word(word) != -1 for word in answer.split())
 
     def begin(self) -> "_VoskUtterance":
         # A decoder builds its search graph as it goes, so a used one is much faster. After a
@@ -87,15 +91,23 @@ class VoskRecogniser:
     def _conclude(self, decoder: _Decoder, start_s: float) -> list[Word]:
         def word(found: dict[str, Any]) -> Word:
             start, end = (round(found[key] - start_s, 2) for key in ("start", "end"))
-            return Word(found["word"], start, end, sounds=self._sounds.get(found["word"], ()))
+            return Word(found["word"], start, end)
 
         readings = [
-            Reading(tuple(map(word, reading.get("result", []))), reading["confidence"])
+            Reading(
+                join_phrases(list(map(word, reading.get("result", []))), self._answers),
+                reading["confidence"],
+            )
             for reading in json.loads(decoder.kaldi.FinalResult()).get("alternatives", [])
         ]
         if decoder.heard_s < _DECODER_LIFE_S:
             self._idle.append(decoder)
-        return choose(readings, self._answers) if readings else []
+        if not readings:
+            return []
+        words = choose(
+            without_homophones(readings, self._answers, self._distractors), self._answers
+        )
+        return [replace(word, sounds=self._sounds.get(word.text, ())) for word in words]
 
 
 class _VoskUtterance:

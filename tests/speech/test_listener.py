@@ -200,8 +200,8 @@ def test_a_recorder_that_starts_with_zeros(vosk):
 
 
 @pytest.mark.parametrize("ceiling", [1.0, 0.3])
-def test_clipping_is_flagged(vosk, ceiling):
-    assert "clipped" in hear(vosk, np.clip(scene((1.0, "red")) * 5, -1, 1) * ceiling).reasons
+def test_clipping_is_noted(vosk, ceiling):
+    assert "clipped" in hear(vosk, np.clip(scene((1.0, "red")) * 5, -1, 1) * ceiling).notes
 
 
 def test_a_poor_signal_is_flagged(vosk):

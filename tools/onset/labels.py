@@ -83,7 +83,9 @@ class _Levels:
 
 def _room(levels: np.ndarray, core: int) -> float:
     """The level before the word or, if it was trimmed close, the quietest anywhere."""
-    return float(np.quantile(levels[: core - 100], 0.25) if core > 350 else np.quantile(levels, 0.04))
+    return float(
+        np.quantile(levels[: core - 100], 0.25) if core > 350 else np.quantile(levels, 0.04)
+    )
 
 
 def label(samples: Samples, known: FirstSound = FirstSound.UNKNOWN) -> Label | None:

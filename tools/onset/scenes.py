@@ -63,7 +63,9 @@ class Scenes:
         inputs = onset_input.model_input(sound, LOUD, earliest, peak_db, told)
         first = onset_input.first_step(LOUD, earliest)
         steps = np.clip((marks - onset_input.first_sample(LOUD)) / STEP, first, STEPS - 1)
-        bells = np.exp(-0.5 * np.minimum(((np.arange(STEPS) - steps[:, None]) / BLUR_STEPS) ** 2, 60))
+        bells = np.exp(
+            -0.5 * np.minimum(((np.arange(STEPS) - steps[:, None]) / BLUR_STEPS) ** 2, 60)
+        )
         bells /= bells.sum(axis=1, keepdims=True)
         return inputs, np.array([READING_SHARES @ bells[:3], *bells[3:]], np.float32)
 
@@ -99,7 +101,9 @@ class Scenes:
         if self._chance(0.35):
             pitch = rng.choice([50, 60, 100, 120, rng.uniform(70, 400)])
             phase = 2 * np.pi * pitch / RATE * np.arange(size)
-            hum = sum(rng.random() ** 2 / n * np.sin(n * phase + 7 * rng.random()) for n in range(1, 9))
+            hum = sum(
+                rng.random() ** 2 / n * np.sin(n * phase + 7 * rng.random()) for n in range(1, 9)
+            )
             sound += hum / hum.std() * gain(rng.uniform(-10, 14))
         waver = rng.normal(0, rng.choice([0.1, 1, 2.5]), rng.integers(6, 60))
         sound *= gain(np.interp(np.arange(size), np.linspace(0, size, len(waver)), waver))
@@ -121,7 +125,9 @@ class Scenes:
         if self._chance(0.6):
             formants = rng.uniform([350, 1100, 2300, 3300], [900, 2200, 3100, 4500])
             peaks = (signal.iirpeak(hertz, rng.uniform(3, 12), RATE) for hertz in formants)
-            sound = 0.15 * sound + sum(rng.uniform(0.2, 1) * signal.lfilter(*p, sound) for p in peaks)
+            sound = 0.15 * sound + sum(
+                rng.uniform(0.2, 1) * signal.lfilter(*p, sound) for p in peaks
+            )
         return self._unit(sound)
 
     def _unit(self, sound: np.ndarray) -> np.ndarray:
@@ -140,7 +146,9 @@ class Scenes:
             _lay(sound, breath * gain(rng.uniform(-50, loudest) + offset_db), onset - length)
         if self._chance(0.12):
             length, gap = rng.integers(120, 600) * MS, rng.integers(40, 350) * MS
-            breath = faded(self._piece(self._breaths, length), length / 3, length / rng.uniform(2, 9))
+            breath = faded(
+                self._piece(self._breaths, length), length / 3, length / rng.uniform(2, 9)
+            )
             loudest = -18 if gap > 120 * MS else -28
             _lay(sound, breath * gain(rng.uniform(-45, loudest) + offset_db), onset - gap - length)
 
@@ -156,9 +164,15 @@ class Scenes:
             else:
                 click = self._piece(self._breaths if self._chance(0.6) else self._rooms, len(times))
             loudest = np.interp(gap / MS, [20, 60, 130], [-26, -14, 8])
-            _lay(sound, click * np.exp(-times / decay) * gain(rng.uniform(-42, loudest)), onset - gap)
+            _lay(
+                sound, click * np.exp(-times / decay) * gain(rng.uniform(-42, loudest)), onset - gap
+            )
         if self._chance(0.14):
-            length, kind, gap = rng.integers(100, 450) * MS, rng.random(), rng.integers(70, 450) * MS
+            length, kind, gap = (
+                rng.integers(100, 450) * MS,
+                rng.random(),
+                rng.integers(70, 450) * MS,
+            )
             if kind < 0.55:
                 fall = np.exp(-np.arange(length) / length * rng.uniform(1, 5))
                 noise = self._piece(self._breaths, length) * fall
@@ -172,7 +186,9 @@ class Scenes:
     def _echo(self, sound: np.ndarray) -> np.ndarray:
         rng = self._rng
         times = np.arange(int(0.3 * RATE), dtype=np.float32) / RATE
-        response = rng.standard_normal(len(times), np.float32) * gain(-60 * times / rng.uniform(0.1, 0.8))
+        response = rng.standard_normal(len(times), np.float32) * gain(
+            -60 * times / rng.uniform(0.1, 0.8)
+        )
         response[: rng.integers(1, 10) * MS] = 0
         response *= gain(rng.uniform(-15, 4)) / np.linalg.norm(response)
         response[0] = 1

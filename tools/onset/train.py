@@ -23,7 +23,9 @@ MARK_WEIGHTS = torch.tensor([1.0, 0.12, 0.12])
 MATRIX_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.02
 
 
-def dense(rows: torch.Tensor, weights: torch.Tensor, bias: torch.Tensor, dilation: int) -> torch.Tensor:
+def dense(
+    rows: torch.Tensor, weights: torch.Tensor, bias: torch.Tensor, dilation: int
+) -> torch.Tensor:
     if not dilation:
         return rows @ weights + bias
     kernel = weights.T.reshape(weights.shape[1], 1, 3, -1).permute(0, 3, 1, 2)
@@ -51,7 +53,9 @@ def orthogonal(step: torch.Tensor) -> torch.Tensor:
     return step.T if tall else step
 
 
-def train(scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Path, pace: float = 1.0) -> None:
+def train(
+    scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Path, pace: float = 1.0
+) -> None:
     rng = np.random.default_rng(torch.initial_seed())
     for tensor in weights.values():
         tensor.requires_grad_()
@@ -83,7 +87,9 @@ def train(scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Pat
         losses.append(loss[0].item())
         if step % 250 == 0 or step == steps:
             print(f"Step {step}: loss {np.mean(losses[-250:]):.3f}", flush=True)
-            np.savez(out, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()})
+            np.savez(
+                out, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()}
+            )
 
 
 def noises(folders: Sequence[Path]) -> list[np.ndarray]:

@@ -40,7 +40,9 @@ def band_noise(rng: np.random.Generator, length: int, low_hz: float, high_hz: fl
     size = fft.next_fast_len(length, True)
     hertz = np.maximum(fft.rfftfreq(size, 1 / RATE), 1).astype(np.float32)
     order = rng.choice([2, 4, 8])
-    shape = colouring(rng, len(hertz), 3, 0) / (1 + (low_hz / hertz) ** order + (hertz / high_hz) ** order)
+    shape = colouring(rng, len(hertz), 3, 0) / (
+        1 + (low_hz / hertz) ** order + (hertz / high_hz) ** order
+    )
     sound = fft.irfft(fft.rfft(rng.standard_normal(size, np.float32)) * shape, size)[:length]
     return np.asarray(sound / sound.std(), np.float32)
 
