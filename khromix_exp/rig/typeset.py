@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
+from operator import itemgetter
 from typing import Any, Final
 
 import uharfbuzz as hb  # type: ignore[import-untyped]
@@ -21,7 +22,6 @@ from khromix_exp.rig.typefaces import EM, Face
 # Noto Sans's own line, in ems. Every font is set on it, so a word's place is the same in all.
 _ASCENT: Final = 1.069
 _DESCENT: Final = 0.293
-_LEAST_GAP: Final = 0.1
 _REVERSING: Final = frozenset({"R", "AL", "AN", "RLE", "RLO", "RLI"})
 _SOFT_HYPHEN: Final = "\N{SOFT HYPHEN}"
 
@@ -70,7 +70,7 @@ def typeset(
     baselines = [0]
     for (above, _, above_top), (_, _, top) in pairwise(inks):
         # Stacked marks can reach beyond the usual line.
-        clear = above.height - above_top + top + _LEAST_GAP * size
+        clear = above.height - above_top + top
         baselines.append(baselines[-1] + round(max((_ASCENT + _DESCENT) * size, clear)))
     height = baselines[-1] + (_ASCENT + _DESCENT) * size
     first = round(_ASCENT * size - height / 2)
@@ -86,22 +86,22 @@ def typeset(
     return Lettering(mask, max(widths), height)
 
 
-def bidi_levels(paragraph: str) -> tuple[int, list[int]]:
-    """Return the level of a paragraph and of each character. Odd levels run right to left."""
+def bidi_levels(paragraph: str) -> list[int]:
+    """Return the level of each character. Odd levels run right to left."""
     if _REVERSING.isdisjoint(map(unicodedata.bidirectional, paragraph)):
-        return 0, [0] * len(paragraph)
-    # The library gives its levels only as text: one for each UTF-8 byte, then the paragraph's.
+        return [0] * len(paragraph)
+    # The library gives its levels only as text: one for each UTF-8 byte.
     described = str(get_display(paragraph, debug=True)).rpartition("\n    levels: [")[2]
-    *by_byte, base = map(int, re.findall(r"Level\(\s*(\d+)", described))
+    by_byte = re.findall(r"Level\(\s*(\d+)", described)
     ends = accumulate(len(character.encode()) for character in paragraph)
-    return base, [by_byte[end - 1] for end in ends]
+    return [int(by_byte[end - 1]) for end in ends]
 
 
 class _Paragraph:
     def __init__(self, text: str, font: Font, bold: bool) -> None:
         self._text, self._language = text, font.language
         self._codes = [ord(character) for character in text]
-        self._styles = list(zip(bidi_levels(text)[1], font.faces(text, bold), strict=True))
+        self._styles = list(zip(bidi_levels(text), font.faces(text, bold), strict=True))
 
     def lines(self, wrap: float) -> Iterator[list[_Run]]:
         """Break the text greedily. A word that is wider than `wrap` stays whole."""
@@ -145,8 +145,8 @@ class _Paragraph:
 def _left_to_right(runs: list[_Run]) -> list[_Run]:
     """Rule L2 of the Unicode bidirectional algorithm."""
     for level in range(max((run.level for run in runs), default=0), 0, -1):
-        groups = groupby(runs, lambda run: run.level >= level)
-        runs = [run for turned, group in groups for run in list(group)[:: -1 if turned else 1]]
+        groups = groupby([(run.level >= level, run) for run in runs], itemgetter(0))
+        runs = [run for turned, group in groups for _, run in list(group)[:: -1 if turned else 1]]
     return runs
 
 

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 import soxr
 
-from khromix_exp import KhromixError
-from khromix_exp.rig.fonts import load_font
 from khromix_exp.rig.interruptions import Interruptions
 from khromix_exp.rig.quality import GainDetector, device_warnings, has_zero_run
 
