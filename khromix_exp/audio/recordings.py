@@ -1,68 +1,66 @@
-"""Reading sound files."""
+"""Reading recordings, whatever they are called."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Final
+from typing import BinaryIO, Final
 
 import numpy as np
 import soundfile
 import soxr
 
+from khromix_exp.audio import containers
 from khromix_exp.audio.channels import Samples, mix, polarities
-from khromix_exp.errors import KhromixError
+from khromix_exp.audio.decoded import BLOCK, DAMAGED, Recording
+from khromix_exp.audio.decoded import UnusableRecordingError as UnusableRecordingError
+from khromix_exp.audio.sources import Source
 
-FORMATS: Final = "WAV, FLAC, OGG, MP3 or AIFF"
+LONGEST_HOURS: Final = 4
 
-_BLOCK_S: Final = 5
-_LOWEST_RATE: Final = 4000
+_RATES: Final = range(4000, 384_001)
 # Float files are sometimes saved on the scale of 16-bit samples.
 _LARGEST_SAMPLE: Final = 2.0**16
-
-
-class UnusableRecordingError(KhromixError):
-    """`reason` is the flag that stands for the `problem`."""
-
-    def __init__(self, path: Path, problem: str, reason: str = "unreadable_file") -> None:
-        super().__init__(f"Cannot use {path}: {problem}.")
-        self.reason, self.problem = reason, problem
-
-
-@dataclass(frozen=True)
-class Recording:
-    """`blocks` gives its sound in one channel, a few seconds at a time."""
-
-    rate: int
-    seconds: float
-    blocks: Iterator[Samples]
+# libsndfile reads what is there, and tells only in its log that the header promised more.
+_WRONG_SIZE: Final = re.compile(r"(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)")
+# Recorders miscount by a header's length, or state a huge size when they write to a pipe.
+_LOST_BYTES: Final = range(1000, 0x7000_0000)
 
 
 @contextmanager
-def open_recording(path: Path, channel: int | None = None) -> Iterator[Recording]:
-    """`channel` counts from 1; None mixes them all."""
+def open_recording(source: Source, channel: int | None = None) -> Iterator[Recording]:
+    """Its blocks have one channel. `channel` counts from 1; None mixes them all."""
     try:
         # Opened here, because libsndfile cannot open every name that a system allows.
-        with path.open("rb") as stream:
-            if not stream.peek(1):
-                raise UnusableRecordingError(path, "the file is empty", "empty_file")
-            with soundfile.SoundFile(stream) as file:
-                rate = file.samplerate
-                if channel and channel > file.channels:
-                    problem = f"it has no channel {channel}"
-                    raise UnusableRecordingError(path, problem, "no_such_channel")
-                if rate < _LOWEST_RATE:
-                    raise UnusableRecordingError(path, f"{rate} Hz is too low a rate for speech")
-                yield Recording(rate, file.frames / rate, _mono_blocks(path, file, channel))
+        with source.open("rb") as stream, ExitStack() as stack:
+            head = stream.read(containers.HEAD)
+            if not head:
+                raise UnusableRecordingError(source, "the file is empty", "empty_file")
+            torn = containers.ends_inside_a_packet(stream)
+            recording = None if containers.needs_ffmpeg(head) else _open_plain(stream, stack)
+            if recording is None:
+                # Late, because most folders never need FFmpeg, and it is slow to load.
+                from khromix_exp.audio.compressed import open_compressed
+
+                stream.seek(0)
+                recording = stack.enter_context(open_compressed(source, stream))
+            if recording.rate not in _RATES:
+                raise UnusableRecordingError(source, f"{recording.rate} Hz is no rate for speech")
+            _check_length(source, recording.seconds)
+            recording.cut_short |= torn
+            recording.blocks = _mono(source, recording.blocks, recording.rate, channel)
+            yield recording
+    except FileNotFoundError as error:
+        raise UnusableRecordingError(source, "there is no such file", "missing_file") from error
     except OSError as error:
-        raise UnusableRecordingError(path, f"it cannot be read: {error.strerror}") from error
+        raise UnusableRecordingError(source, f"it cannot be read: {error.strerror}") from error
     except soundfile.SoundFileError as error:
-        raise UnusableRecordingError(path, f"it is damaged, or is not {FORMATS}") from error
+        raise UnusableRecordingError(source, DAMAGED) from error
 
 
 def read_recording(
-    path: Path, recorded_rate: float | None = None, channel: int | None = None
+    path: Source, recorded_rate: float | None = None, channel: int | None = None
 ) -> tuple[Samples, int]:
     """Return a whole recording, and its rate."""
     with open_recording(path, channel) as recording:
@@ -79,12 +77,80 @@ def load_clip(path: Path, rate: int, pitch: float = 1.0) -> Samples:
     return np.asarray(soxr.resample(samples, own_rate * pitch, rate))
 
 
-def _mono_blocks(path: Path, file: soundfile.SoundFile, channel: int | None) -> Iterator[Samples]:
-    signs = None
-    while len(block := file.read(_BLOCK_S * file.samplerate, "float32", always_2d=True)):
+class Cutter:
+    """Cuts stretches from a recording, earliest first, and holds no more than the latest."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._held: list[Samples] = []
+        self._first = self._end = 0
+        self.ended = False
+
+    @property
+    def read_s(self) -> float:
+        """The recording's true length, once it has `ended`."""
+        return self._end / self._recording.rate
+
+    def cut(self, from_s: float, to_s: float) -> tuple[Samples, float]:
+        """Return as much of a stretch as there is, and the time of its first sample."""
+        rate = self._recording.rate
+        first, end = max(0, round(from_s * rate)), round(to_s * rate)
+        while True:
+            while self._held and self._first + len(self._held[0]) <= first:
+                self._first += len(self._held.pop(0))
+            if self.ended or self._end > end:
+                break
+            block = next(self._recording.blocks, np.zeros(0, np.float32))
+            self._held.append(block)
+            self._end, self.ended = self._end + len(block), not len(block)
+        held = np.concatenate([np.zeros(0, np.float32), *self._held])
+        return held[first - self._first : end - self._first], first / rate
+
+
+def _open_plain(stream: BinaryIO, stack: ExitStack) -> Recording | None:
+    try:
+        # Without its name, from which soundfile would guess that "1.raw" has no header.
+        file = stack.enter_context(soundfile.SoundFile(_Nameless(stream)))
+    except soundfile.SoundFileError:
+        return None
+
+    def blocks() -> Iterator[Samples]:
+        while len(block := file.read(BLOCK // file.channels, "float32", always_2d=True)):
+            yield block
+
+    sizes = _WRONG_SIZE.findall(file.extra_info)
+    cut_short = any(int(stated) - int(found) in _LOST_BYTES for stated, found in sizes)
+    # A stream of unknown length has the largest count of frames that there is.
+    seconds = file.frames / file.samplerate if file.frames < 2**62 else 0.0
+    return Recording(file.samplerate, seconds, blocks(), cut_short)
+
+
+class _Nameless:
+    def __init__(self, stream: BinaryIO) -> None:
+        self.read, self.seek, self.tell = stream.read, stream.seek, stream.tell
+
+
+def _check_length(source: Source, seconds: float) -> None:
+    if seconds > LONGEST_HOURS * 3600:
+        problem = f"it is longer than the limit of {LONGEST_HOURS} hours. Cut it into parts"
+        raise UnusableRecordingError(source, problem, "too_long")
+
+
+def _mono(
+    source: Source, blocks: Iterator[Samples], rate: int, channel: int | None
+) -> Iterator[Samples]:
+    signs, count = np.zeros(0, np.float32), 0
+    for block in blocks:
+        count, channels = count + len(block), block.shape[1]
+        _check_length(source, count / rate)
+        if channel and channel > channels:
+            raise UnusableRecordingError(source, f"it has no channel {channel}", "no_such_channel")
         if not np.abs(block).max() < _LARGEST_SAMPLE:
-            raise UnusableRecordingError(path, "it holds samples that are no audio")
-        signs = polarities(block) if signs is None else signs
-        yield block[:, (channel or 1) - 1] if channel or file.channels == 1 else mix(block, signs)
-    if signs is None:
-        raise UnusableRecordingError(path, "it holds no audio", "empty_file")
+            raise UnusableRecordingError(source, "it holds samples that are no audio")
+        if channel or channels == 1:
+            yield block[:, (channel or 1) - 1]
+        else:
+            signs = signs if len(signs) == channels else polarities(block)
+            yield mix(block, signs)
+    if not count:
+        raise UnusableRecordingError(source, "it holds no audio", "empty_file")

@@ -2,11 +2,12 @@
 
 import re
 import statistics
-import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Any, Final, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+from khromix_exp.design.letters import as_typed, is_one_line
 
 # Raters further apart than this have marked different sounds, and their mean would be neither.
 LARGEST_ONSET_GAP_MS: Final = 50.0
@@ -19,17 +20,18 @@ NOT_ANSWERS: Final[tuple[str, ...]] = tuple(status for status in STATUSES if sta
 
 def _plain(cell: Any) -> Any:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", " ".join(cell.lower().split()))
+        return " ".join(as_typed(cell.lower()).split())
     return cell
 
 
 def _name(text: str) -> str:
-    if text and not (re.match(r"[^\W_]", text) and text.isprintable() and len(text) <= 80):
+    if text and not (re.match(r"[^\W_]", text) and is_one_line(text) and len(text) <= 80):
         raise ValueError("up to 80 characters, starting with a letter or digit")
     return text
 
 
 Plain = BeforeValidator(_plain)
+Blank = BeforeValidator(lambda cell: None if cell == "" else cell)
 Name = Annotated[str, Plain, AfterValidator(_name)]
 
 
@@ -41,7 +43,7 @@ class Judgement(BaseModel):
     response: Name
     status: Annotated[Status, Plain]
     disfluency: Annotated[Literal["", "hesitation", "self_correction"], Plain]
-    rt_ms: Annotated[float | None, BeforeValidator(lambda cell: None if cell == "" else cell)]
+    rt_ms: Annotated[float | None, Blank]
 
     @property
     def verdict(self) -> tuple[str, str, str]:

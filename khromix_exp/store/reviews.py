@@ -1,25 +1,30 @@
 """review.csv: raters' decisions, only ever appended to. docs/review.md gives the format."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Final, Literal
+from typing import Annotated, Final, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from khromix_exp.errors import KhromixError
 from khromix_exp.files import durable
 from khromix_exp.files.formulas import guarded, unguarded
+from khromix_exp.files.records import read_records
 from khromix_exp.store.identity import saving
 from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, Judgement, Name, Plain, consensus
 from khromix_exp.store.layout import spare_name
 from khromix_exp.store.rows import parse_row, text_rows
 
 KeyColumn = Literal["trial_id", "file"]
+# How a rater came to an onset, the most independent of the machine first.
+OnsetSource = Literal["placed", "moved", "accepted", ""]
 
 # `blind` is last and never empty, so that a row torn by a power cut can be told.
-_COLUMNS: Final = ("rater", "action", *JUDGEMENT_COLUMNS, "time", "settles", "blind")
+_FORMAT_1: Final = ("rater", "action", *JUDGEMENT_COLUMNS, "time", "settles", "blind")
+_COLUMNS: Final = (*_FORMAT_1[:-1], "onset", "sample", "sound_id", "blind")
 
 
 class Entry(BaseModel):
@@ -34,6 +39,23 @@ class Entry(BaseModel):
     settles: bool
     blind: bool
     judgement: Judgement | None = None
+    onset: Annotated[OnsetSource, Plain] = ""
+    sample: str = ""
+    sound_id: str = ""
+
+    @property
+    def moment(self) -> float:
+        """In seconds since 1970, or 0 if a spreadsheet has spoilt the time."""
+        try:
+            return datetime.fromisoformat(self.time).timestamp()
+        except ValueError:
+            return 0.0
+
+    def onset_source(self, machine_ms: float | None) -> OnsetSource:
+        if self.onset or self.judgement is None or self.judgement.rt_ms is None:
+            return self.onset
+        # Format 1 did not say, but its raters always saw the machine's mark.
+        return "accepted" if self.judgement.rt_ms == machine_ms else "moved"
 
 
 class _TrialId(BaseModel):
@@ -44,8 +66,12 @@ class _TrialId(BaseModel):
 class Review:
     """The decisions that stand on one trial: each rater's latest, and any that settles it."""
 
-    by_rater: dict[str, Judgement] = field(default_factory=dict)
+    latest: dict[str, Entry] = field(default_factory=dict)
     settlement: Entry | None = None
+
+    @property
+    def by_rater(self) -> dict[str, Judgement]:
+        return {rater: one.judgement for rater, one in self.latest.items() if one.judgement}
 
     @property
     def outcome(self) -> Judgement | None:
@@ -56,7 +82,13 @@ class Review:
 
     @property
     def raters(self) -> str:
-        return self.settlement.rater if self.settlement else "; ".join(sorted(self.by_rater))
+        return self.settlement.rater if self.settlement else "; ".join(sorted(self.latest))
+
+    def onset_source(self, machine_ms: float | None) -> OnsetSource:
+        """The outcome's onset is only as independent as the least of those behind it."""
+        entries = [self.settlement] if self.settlement else self.latest.values()
+        sources = [entry.onset_source(machine_ms) for entry in entries]
+        return max(sources, key=get_args(OnsetSource).index)
 
 
 def standing(entries: Iterable[Entry]) -> list[Entry]:
@@ -74,27 +106,35 @@ def standing(entries: Iterable[Entry]) -> list[Entry]:
 
 
 class ReviewLog:
-    """Several processes may share one log, so each question is answered from the file."""
+    """Several processes may share one log, so each question is answered from the file.
 
-    def __init__(self, path: Path, key_column: KeyColumn) -> None:
-        self.path = path
+    `sounds` names the sound that each trial now has. Decisions on another sound do not count.
+    """
+
+    def __init__(
+        self, path: Path, key_column: KeyColumn, sounds: Mapping[str, str] | None = None
+    ) -> None:
+        self.path, self.sounds = path, sounds or {}
+        self._seen_path = path.with_name(f"{path.stem}-seen.csv")
         self._key_column = key_column
         self._header = durable.csv_lines([(key_column, *_COLUMNS)])
         self._read: tuple[bytes, list[Entry]] = b"", []
 
     def entries(self) -> list[Entry]:
-        content = self._content()
-        if content != self._read[0]:
-            self._read = content, self._parse() if content else []
-        return self._read[1]
+        return [entry for entry in self._all() if self._applies(entry)]
+
+    def outdated(self) -> set[str]:
+        """Return the trials that were decided only on a sound that has since been replaced."""
+        old = standing(entry for entry in self._all() if not self._applies(entry))
+        return {entry.key for entry in old} - self.reviews().keys()
 
     def reviews(self) -> dict[str, Review]:
         reviews: dict[str, Review] = defaultdict(Review)
         for entry in standing(self.entries()):
             if entry.settles:
                 reviews[entry.key].settlement = entry
-            elif entry.judgement:
-                reviews[entry.key].by_rater[entry.rater] = entry.judgement
+            else:
+                reviews[entry.key].latest[entry.rater] = entry
         return dict(reviews)
 
     def append(self, entry: Entry) -> None:
@@ -104,6 +144,44 @@ class ReviewLog:
             (content, entries), line = self._read, self._lines([entry])
             durable.append(self.path, line)
         self._read = content + line, [*entries, entry]
+
+    def bind(self, sound_of: Callable[[Entry], str]) -> None:
+        """Name the sound of every entry that names none."""
+        entries = self._all()
+        if not all(entry.sound_id for entry in entries):
+            bound = [e.model_copy(update={"sound_id": e.sound_id or sound_of(e)}) for e in entries]
+            with saving(self.path.parent):
+                self._rewrite(bound)
+
+    def seen_by(self, rater: str) -> set[str]:
+        """Return the trials whose condition a rater has seen, on any day."""
+        seen = {entry.key for entry in self._all() if entry.rater == rater and not entry.blind}
+        rows = [r.cells for r in read_records(self._seen_path)] if self._seen_path.exists() else []
+        keys = (row.get(self._key_column, "") for row in rows if row.get("rater") == rater)
+        return seen | set(map(unguarded, keys))
+
+    def note_seen(self, key: str, rater: str) -> None:
+        if key in self.seen_by(rater):
+            return
+        with saving(self.path.parent):
+            content = self._seen_path.read_bytes() if self._seen_path.exists() else b""
+            rows = (
+                [(guarded(key), rater)]
+                if content
+                else [(self._key_column, "rater"), (guarded(key), rater)]
+            )
+            mend = b"\n" if content and not content.endswith(b"\n") else b""
+            durable.write(self._seen_path, mend + durable.csv_lines(rows), "ab")
+
+    def _all(self) -> list[Entry]:
+        content = self._content()
+        if content != self._read[0]:
+            self._read = content, self._parse() if content else []
+        return self._read[1]
+
+    def _applies(self, entry: Entry) -> bool:
+        now = self.sounds.get(entry.key)
+        return not now or entry.sound_id in ("", now)
 
     def _content(self) -> bytes:
         try:
@@ -115,7 +193,7 @@ class ReviewLog:
 
     def _parse(self) -> list[Entry]:
         entries = []
-        rows = text_rows(self.path, (self._key_column, *_COLUMNS), appended=True)
+        rows = text_rows(self.path, (self._key_column, *_FORMAT_1), appended=True)
         for line, row in rows.items():
             key = unguarded(row[self._key_column])
             if self._key_column == "trial_id":
@@ -137,8 +215,8 @@ class ReviewLog:
         return durable.csv_lines([guarded(row["key"]), *map(row.get, _COLUMNS)] for row in rows)
 
     def _make_appendable(self) -> None:
-        """Start the file, or put right one that a spreadsheet saved or a power cut tore."""
-        entries = self.entries()
+        """Start the file, or redo one of format 1, from a spreadsheet or torn by a power cut."""
+        entries = self._all()
         content = self._read[0]
         if not content:
             durable.write(self.path, self._header, "ab" if self.path.exists() else "xb")
@@ -148,7 +226,10 @@ class ReviewLog:
             and content.endswith(b"\n")
             and content.decode(errors="ignore").replace("\r", "").encode() == content
         ):
-            durable.write(spare_name(self.path, "altered"), content, "xb")
-            content = self._header + self._lines(entries)
-            durable.replace(self.path, content)
-            self._read = content, entries
+            self._rewrite(entries)
+
+    def _rewrite(self, entries: list[Entry]) -> None:
+        durable.write(spare_name(self.path, "altered"), self._read[0], "xb")
+        content = self._header + self._lines(entries)
+        durable.replace(self.path, content)
+        self._read = content, entries

@@ -1,4 +1,4 @@
-"""Reading review logs and `transcribe` results row by row, with every cell kept as text."""
+"""Reading review logs row by row, with every cell kept as text."""
 
 import re
 from collections.abc import Sequence

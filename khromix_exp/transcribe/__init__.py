@@ -1,1 +1,1 @@
-"""Scoring a folder of recordings made by any tool."""
+"""Scoring recordings that were made by any tool."""

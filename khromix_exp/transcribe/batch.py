@@ -4,12 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Final
+from typing import Final, TypeVar
 
-from khromix_exp.transcribe.recordings import Transcript
+_QUEUED_PER_JOB: Final = 4
 
-_QUEUED_PER_JOB: Final = 8
+_Done = TypeVar("_Done")
 
 
 def usable_cores() -> int:
@@ -17,18 +16,16 @@ def usable_cores() -> int:
     return len(allowed(0)) if allowed else os.cpu_count() or 1
 
 
-def transcribe_all(
-    paths: Iterable[Path], score: Callable[[Path], Transcript], jobs: int
-) -> Iterator[Transcript]:
-    """Yield transcripts in the order of `paths`, holding only a few at a time.
+def run_all(tasks: Iterable[Callable[[], _Done]], jobs: int) -> Iterator[_Done]:
+    """Yield the results in the order of `tasks`, holding only a few at a time.
 
     Threads, not processes: Vosk lets go of the interpreter, and one model in memory serves all.
     """
     pool = ThreadPoolExecutor(jobs, "khromix-transcribe")
-    queue: deque[Future[Transcript]] = deque()
+    queue: deque[Future[_Done]] = deque()
     try:
-        for path in paths:
-            queue.append(pool.submit(score, path))
+        for task in tasks:
+            queue.append(pool.submit(task))
             if len(queue) > jobs * _QUEUED_PER_JOB:
                 yield queue.popleft().result()
         while queue:

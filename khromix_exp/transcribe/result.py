@@ -1,74 +1,135 @@
-"""The CSV file that `khromix transcribe` writes."""
+"""The CSV file that `khromix transcribe` writes, and the record of how it was made."""
 
 import csv
 import os
-from collections.abc import Callable, Iterator
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
+from khromix_exp import __version__
 from khromix_exp.errors import trying_to
 from khromix_exp.files import durable
-from khromix_exp.files.formulas import guarded
-from khromix_exp.transcribe.recordings import Transcript
+from khromix_exp.files.formulas import guarded, guarded_unless_number, unguarded
+from khromix_exp.files.records import plain
+from khromix_exp.store import transcript_files as files
+from khromix_exp.transcribe.scoring import Transcript
+from khromix_exp.transcribe.trial import Trial, names_in
 
-COLUMNS: Final = (
-    "file",
-    "response",
-    "rt_ms",
-    "status",
-    "needs_review",
-    "review_reason",
-    "disfluency",
-    "recogniser",
-    "end_ms",
-    "audio",
-)
+_PREFIX: Final = "table_"
 
 
-@contextmanager
-def open_result(out: Path, folder: Path, recogniser: str) -> Iterator[Callable[[Transcript], None]]:
-    """Give a function that adds a row. `out` appears only when whole; until then rows are in
-    `partial_path(out)`.
-    """
-    partial = partial_path(out)
-    with trying_to("write", out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        # A name that is not valid Unicode keeps its bytes, so that it still finds its file.
-        with partial.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(COLUMNS)
-            audio_folder = _seen_from(out.parent.resolve(), folder.resolve())
-            yield lambda found: writer.writerow(_row(found, folder, audio_folder, recogniser))
-        durable.publish(partial, out)
+class ResultWriter:
+    """`out` appears only when whole. Until then, the rows so far are in `partial`."""
+
+    def __init__(self, out: Path, trials: Sequence[Trial], info: dict[str, Any]) -> None:
+        self.out, self.partial = out, out.with_name(f"{out.name}.partial")
+        self._info = {"format_version": files.FORMAT_VERSION, "khromix": __version__, **info}
+        self._theirs = _their_columns(trials)
+        judged = any(trial.expected is not None for trial in trials)
+        self._columns = [*files.COLUMNS, *files.ANSWER_COLUMNS * judged, *self._theirs.values()]
+        self._folders: dict[Path, Path] = {}
+
+    def noting(self, transcripts: Iterable[Transcript]) -> Iterator[Transcript]:
+        with self._drafting() as writer:
+            for found in transcripts:
+                writer.writerow(self._row(found))
+                yield found
+
+    def publish(self, transcripts: Sequence[Transcript]) -> list[dict[str, str]]:
+        """Write the final rows, and return them."""
+        rows = [self._row(found) for found in transcripts]
+        with self._drafting() as writer:
+            writer.writerows(rows)
+        if not files.log_path(self.out).exists():
+            self._replace()
+            return rows
+        # Late, because only a result that has been reviewed needs it.
+        from khromix_exp.store.transcripts import Result, bind_decisions
+
+        fresh = {unicodedata.normalize("NFC", unguarded(row["file"])): row for row in rows}
+        bind_decisions(self.out, fresh)
+        self._replace()
+        result = Result(self.out)
+        result.write_reviewed()
+        if outdated := result.log.outdated():
+            warnings.warn(
+                f"{len(outdated)} of the reviewed recordings have changed, such as "
+                f"{min(outdated)}. Their old decisions no longer count.",
+                stacklevel=2,
+            )
+        return rows
+
+    def _replace(self) -> None:
+        with trying_to("write", self.out):
+            durable.publish(self.partial, self.out)
+            durable.replace(files.info_path(self.out), durable.json_bytes(self._info))
+
+    @contextmanager
+    def _drafting(self) -> Iterator["csv.DictWriter[str]"]:
+        with trying_to("write", self.out):
+            self.out.parent.mkdir(parents=True, exist_ok=True)
+            # A name that is not valid Unicode keeps its bytes, so that it still finds its file.
+            with self.partial.open(
+                "w", encoding="utf-8", errors="surrogateescape", newline=""
+            ) as file:
+                writer = csv.DictWriter(
+                    file, self._columns, extrasaction="ignore", lineterminator="\n"
+                )
+                writer.writeheader()
+                yield writer
+
+    def _row(self, found: Transcript) -> dict[str, str]:
+        trial, verdict, zero_s = found.trial, found.verdict, found.trial.stimulus_s or 0
+        row = {
+            "file": guarded(trial.name),
+            "response": guarded(verdict.response or ""),
+            "rt_ms": _milliseconds(verdict.onset_s, zero_s),
+            "status": verdict.status,
+            "needs_review": str(int(bool(verdict.reasons))),
+            "review_reason": " ".join(verdict.reasons),
+            "disfluency": verdict.disfluency or "",
+            "recogniser": self._info["recogniser"],
+            "end_ms": _milliseconds(verdict.end_s, zero_s),
+            "audio": guarded(self._seen_from_out(trial.path).as_posix(), "./"),
+            "onset_confidence": "" if verdict.confidence is None else f"{verdict.confidence:.3f}",
+            "sound_id": found.sound_id,
+            "stimulus_ms": _milliseconds(trial.stimulus_s),
+            "until_ms": _milliseconds(trial.until_s),
+            "expected": guarded(trial.expected or ""),
+        }
+        row["correct"] = files.correctness(row)
+        cells = trial.record.cells
+        return row | {
+            name: guarded_unless_number(cells.get(theirs, ""))
+            for theirs, name in self._theirs.items()
+        }
+
+    def _seen_from_out(self, path: Path) -> Path:
+        if path.parent not in self._folders:
+            folder = path.parent.resolve()
+            try:
+                self._folders[path.parent] = Path(
+                    os.path.relpath(folder, self.out.parent.resolve())
+                )
+            except ValueError:  # On Windows, two drives have no path between them.
+                self._folders[path.parent] = folder
+        return self._folders[path.parent] / path.name
 
 
-def partial_path(out: Path) -> Path:
-    return out.with_name(f"{out.name}.partial")
+def _their_columns(trials: Sequence[Trial]) -> dict[str, str]:
+    """Return the name in the result of each of the user's columns."""
+    names, ours = names_in(trial.record for trial in trials), set(map(plain, files.OUR_COLUMNS))
+    renamed = {}
+    for theirs in names:
+        name = theirs
+        while plain(name) in ours or (name != theirs and name in names):
+            name = _PREFIX + name
+        renamed[theirs] = guarded(name)
+    return renamed
 
 
-def _seen_from(start: Path, folder: Path) -> Path:
-    try:
-        return Path(os.path.relpath(folder, start))
-    except ValueError:  # On Windows, two drives have no path between them.
-        return folder
-
-
-def _row(found: Transcript, folder: Path, audio_folder: Path, recogniser: str) -> list[object]:
-    name, verdict = found.path.relative_to(folder), found.verdict
-    return [
-        guarded(name.as_posix()),
-        guarded(verdict.response or ""),
-        _milliseconds(verdict.onset_s),
-        verdict.status,
-        int(bool(verdict.reasons)),
-        " ".join(verdict.reasons),
-        verdict.disfluency,
-        recogniser,
-        _milliseconds(verdict.end_s),
-        guarded((audio_folder / name).as_posix(), "./"),
-    ]
-
-
-def _milliseconds(seconds: float | None) -> str:
-    return "" if seconds is None else f"{seconds * 1000:.1f}"
+def _milliseconds(seconds: float | None, zero_s: float = 0) -> str:
+    return "" if seconds is None else f"{(seconds - zero_s) * 1000:.1f}"

@@ -1,12 +1,13 @@
 """Praat TextGrids, in Praat's long text format."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from khromix_exp.errors import trying_to
 from khromix_exp.files import durable
-from khromix_exp.transcribe.recordings import Transcript
+from khromix_exp.transcribe.scoring import Transcript
+from khromix_exp.transcribe.trial import Trial
 
 _Interval = tuple[float, float, str]
 
@@ -14,42 +15,65 @@ _Interval = tuple[float, float, str]
 class TextGridFolder:
     """One TextGrid for each recording, laid out as the recordings are."""
 
-    def __init__(self, folder: Path, names: Sequence[str]) -> None:
-        self._folder = folder
-        stems = Counter(_stem(name).lower() for name in names)
-        self._shared_stems = {stem for stem, count in stems.items() if count > 1}
-
-    def path(self, name: str) -> Path:
+    def __init__(self, folder: Path, trials: Sequence[Trial]) -> None:
+        # A lost recording is named by a cell, which must never become a path.
+        names = {
+            trial.path: PurePosixPath(trial.name).parent / trial.path.name
+            for trial in trials
+            if trial.path.exists() or trial.source is not trial.path
+        }
+        bare = {
+            path: name.with_suffix("") if path.exists() else name for path, name in names.items()
+        }
+        counts = Counter(str(name).lower() for name in bare.values())
         # Praat pairs "1.wav" with "1.TextGrid", but "1.mp3" beside it must not take that too.
-        stem = name if _stem(name).lower() in self._shared_stems else _stem(name)
-        return self._folder / f"{stem}.TextGrid"
+        self.paths = {
+            path: folder / f"{names[path] if counts[str(name).lower()] > 1 else name}.TextGrid"
+            for path, name in bare.items()
+        }
 
-    def write(self, name: str, found: Transcript) -> None:
-        if not found.duration_s:
-            return
-        path = self.path(name)
-        with trying_to("write", path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            durable.replace(path, _textgrid(found, found.duration_s).encode())
+    def write(self, transcripts: Sequence[Transcript]) -> None:
+        readable = defaultdict(list)
+        for found in transcripts:
+            if found.duration_s:
+                readable[self.paths[found.trial.path]].append(found)
+        for path, trials in readable.items():
+            with trying_to("write", path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                durable.replace(path, _textgrid(trials).encode(errors="replace"))
 
 
-def _stem(name: str) -> str:
-    return str(PurePosixPath(name).with_suffix(""))
-
-
-def _textgrid(found: Transcript, duration_s: float) -> str:
-    verdict = found.verdict
-    answer = [(0.0, duration_s, "")]
-    if verdict.onset_s is not None and verdict.end_s is not None:
-        label = verdict.response or ("speech" if verdict.status == "ok" else "?")
-        onset, end = min(verdict.onset_s, duration_s), min(verdict.end_s, duration_s)
-        answer = [(0.0, onset, ""), (onset, end, label), (end, duration_s, "")]
-    tiers = {"response": answer, "review": [(0.0, duration_s, " ".join(verdict.reasons))]}
+def _textgrid(trials: Sequence[Transcript]) -> str:
+    duration_s = max(found.duration_s or 0 for found in trials)
+    tiers: dict[str, list[_Interval]] = {"response": [], "review": []}
+    for found in trials:
+        verdict, start_s = found.verdict, found.trial.stimulus_s or 0
+        span = start_s, start_s + (found.trial.until_s or duration_s)
+        if verdict.onset_s is not None and verdict.end_s is not None:
+            label = verdict.response or ("speech" if verdict.status == "ok" else "?")
+            tiers["response"].append((verdict.onset_s, verdict.end_s, label))
+        tiers["review"].append((*span, " ".join(verdict.reasons)))
+        if found.trial.stimulus_s is not None:
+            tiers.setdefault("trial", []).append((*span, found.trial.name))
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
     lines += [*_span(0, duration_s, ""), "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, (name, intervals) in enumerate(tiers.items(), 1):
-        lines += [f"    item [{number}]:", *_tier(name, intervals, duration_s)]
+        lines += [
+            f"    item [{number}]:",
+            *_tier(name, _end_to_end(intervals, duration_s), duration_s),
+        ]
     return "\n".join(lines) + "\n"
+
+
+def _end_to_end(intervals: Sequence[_Interval], duration_s: float) -> list[_Interval]:
+    """Praat allows neither gaps nor overlaps."""
+    filled: list[_Interval] = []
+    reached = 0.0
+    for start, end, label in intervals:
+        start, end = (min(max(reached, time), duration_s) for time in (start, end))
+        filled += [(reached, start, ""), (start, end, label)]
+        reached = end
+    return [*filled, (reached, duration_s, "")]
 
 
 def _tier(name: str, intervals: Sequence[_Interval], duration_s: float) -> list[str]:

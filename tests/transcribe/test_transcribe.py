@@ -2,12 +2,13 @@ import csv
 import os
 import re
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 import soundfile
 
-from khromix_exp.transcribe.batch import transcribe_all
+from khromix_exp.transcribe.batch import run_all
 from tests.speech.scenes import RATE, scene, tone
 from tests.support.lab import khromix
 
@@ -172,8 +173,8 @@ def test_mistakes_get_one_clear_message(folder, model):
     assert "no recordings in" in refusal()
     record(folder / "1.wav")
     assert "does not know 'grreen'" in refusal("--words", "red,grreen")
-    assert "single words with commas" in refusal("--words", "red green")
-    assert "single words with commas" in refusal("--words", "")
+    assert "answers with commas" in refusal("--words", "red green")
+    assert "answers with commas" in refusal("--words", "")
     assert "Cannot write" in refusal(out=folder / "1.wav" / "result.csv")
     shutil.rmtree(folder)
     assert "no folder or file" in refusal()
@@ -181,6 +182,6 @@ def test_mistakes_get_one_clear_message(folder, model):
 
 def test_only_a_few_files_are_in_hand_at_a_time():
     paths = iter(range(10_000))
-    results = transcribe_all(paths, lambda path: path, jobs=2)
+    results = run_all((partial(int, path) for path in paths), jobs=2)
     assert [next(results) for _ in range(3)] == [0, 1, 2]
     assert next(paths) < 50

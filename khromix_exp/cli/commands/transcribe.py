@@ -1,18 +1,21 @@
 """`khromix transcribe`."""
 
-import re
 import sys
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Final
+from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
-from khromix_exp.cli.options import ModelOption, RecogniserName, RecogniserOption
+from khromix_exp.cli.options import ModelOption, RecogniserName
 from khromix_exp.cli.output import progress_bar, warn
 from khromix_exp.errors import KhromixError
+
+if TYPE_CHECKING:
+    from khromix_exp.transcribe.result import ResultWriter
+    from khromix_exp.transcribe.scoring import Transcript
 
 _MOST_WARNINGS: Final = 10
 
@@ -20,7 +23,9 @@ _MOST_WARNINGS: Final = 10
 def transcribe(
     recordings: Annotated[
         Path,
-        typer.Argument(metavar="DIR", help="A folder of WAV, FLAC, OGG or MP3 files, or one file."),
+        typer.Argument(
+            metavar="PATH", help="A recording, a table with base64 audio, or a folder of those."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     words: Annotated[
@@ -29,6 +34,26 @@ def transcribe(
             metavar="A,B,...",
             help="The possible answers. Without them only onsets are found, in any language.",
         ),
+    ] = None,
+    trials: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TABLE", help="Your table of trials, with file names or stimulus times."
+        ),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OURS=THEIRS",
+            help="Name a table's column: file, audio, expected, stimulus_ms or stimulus_s.",
+        ),
+    ] = None,
+    examples: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Learn one speaker's words from FOLDER/WORD/."),
+    ] = None,
+    calibration: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file from `khromix calibrate`.")
     ] = None,
     textgrids: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write Praat TextGrids there.")
@@ -40,72 +65,140 @@ def transcribe(
         int | None, typer.Option(min=1, max=256, help="Files at a time. Default: one a core.")
     ] = None,
     model: ModelOption = None,
-    recogniser: RecogniserOption = RecogniserName.VOSK,
+    language: Annotated[str, typer.Option(help="Whose Vosk model to use, such as de.")] = "en",
+    recogniser: Annotated[
+        RecogniserName | None,
+        typer.Option(help="Default: vosk. `none` times the voice, and leaves words to review."),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
-    """Find the word and the voice's onset in each recording, timed from the file's start."""
+    """Find the word and the voice's onset in recordings from any tool."""
+    from khromix_exp.speech.detector import open_detector
     from khromix_exp.speech.opening import open_recogniser
-    from khromix_exp.transcribe.batch import transcribe_all, usable_cores
-    from khromix_exp.transcribe.recordings import find_recordings, transcribe_file
-    from khromix_exp.transcribe.result import open_result, partial_path
+    from khromix_exp.transcribe.answers import answers_in, parse_words, with_answers
+    from khromix_exp.transcribe.batch import run_all, usable_cores
+    from khromix_exp.transcribe.finding import find_trials
+    from khromix_exp.transcribe.joining import join
+    from khromix_exp.transcribe.result import ResultWriter
+    from khromix_exp.transcribe.scoring import Scorer
+    from khromix_exp.transcribe.stimuli import with_times
     from khromix_exp.transcribe.textgrid import TextGridFolder
+    from khromix_exp.transcribe.trial import parse_columns
 
-    vocabulary = None if words is None else _vocabulary(words)
-    folder = recordings.parent if recordings.is_file() else recordings
-    names = [recordings.name] if recordings.is_file() else find_recordings(folder)
-    grids = TextGridFolder(textgrids, names) if textgrids else None
-    _check_outputs(out, map(grids.path, names) if grids else [], force)
-    engine = open_recogniser(vocabulary, model, recogniser) if vocabulary else None
+    name = _recogniser_name(recogniser.value if recogniser else None, examples, words)
+    vocabulary, columns = [] if words is None else parse_words(words), parse_columns(column or [])
+    _check_out(out, force)
+    detector = open_detector(calibration)
+    engine = open_recogniser((), None, name, examples=examples) if examples else None
+    vocabulary = list(engine.vocabulary) if engine else vocabulary
 
-    transcripts = transcribe_all(
-        (folder / name for name in names),
-        lambda path: transcribe_file(path, engine, channel),
-        jobs or usable_cores(),
-    )
-    statuses: Counter[str] = Counter()
-    flagged = 0
-    try:
-        with (
-            open_result(out, folder, engine.name if engine else "none") as add_row,
-            progress_bar() as bar,
-        ):
-            shown = bar.track(transcripts, len(names), description="Scoring")
-            for found, name in zip(shown, names, strict=True):
-                add_row(found)
-                if grids:
-                    grids.write(name, found)
-                statuses[found.verdict.status] += 1
-                flagged += bool(found.verdict.reasons)
-                if found.problem and statuses["fault"] <= _MOST_WARNINGS:
-                    warn(f"{found.path} was not scored: {found.problem}.")
-    except KeyboardInterrupt:
-        print(f"Stopped. The rows so far are in {partial_path(out)}.", file=sys.stderr)
-        raise
-    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    print(f"Wrote {out}: {counts}." + (f" TextGrids are in {textgrids}." if grids else ""))
-    if flagged:
-        print(
-            f"Flagged for review: {flagged} of {len(names)}. Open the result with `khromix review`."
-        )
+    found, joining = find_trials(recordings, columns.get("audio"), skip=examples), ""
+    _check_inputs(out, {trials, *(trial.table for trial in found)})
+    if trials:
+        found, joining = join(found, trials, columns)
+    found, timing = with_times(found, columns)
+    found, judging = with_answers(found, columns, [word.lower() for word in vocabulary])
+    for note in filter(None, (joining, timing, judging)):
+        print(note)
+    grids = TextGridFolder(textgrids, found) if textgrids else None
+    if grids and not force and (taken := next(filter(Path.exists, grids.paths.values()), None)):
+        raise KhromixError(f"{taken} exists. Choose another --textgrids, or add --force.")
+
+    listed = vocabulary or answers_in(found)
+    if not engine and name != "none" and listed and (vocabulary or trials):
+        try:
+            engine = open_recogniser(listed, model, name, language=language)
+        except KhromixError as error:
+            advice = " The words are the table's right answers. --recogniser none needs no model."
+            raise KhromixError(f"{error}{'' if vocabulary else advice}") from error
+    info = {
+        "words": listed,
+        "channel": channel,
+        "recogniser": engine.name if engine else "none",
+        "model": engine.model if engine else None,
+        "scorer": detector.description,
+    }
+    writer = ResultWriter(out, found, info)
+    scored = run_all(Scorer(engine, detector, channel).tasks(found), jobs or usable_cores())
+    transcripts = _in_company(_follow(writer, scored, len(found)))
+    rows = writer.publish(transcripts)
+    if grids:
+        grids.write(transcripts)
+    _sum_up(rows, out, textgrids)
 
 
-def _vocabulary(words: str) -> list[str]:
-    listed = re.split(r"[,;\n]", unicodedata.normalize("NFC", words).lower())
-    vocabulary = list(dict.fromkeys(word.strip() for word in listed if word.strip()))
-    if not vocabulary or any(len(word.split()) > 1 for word in vocabulary):
+def _recogniser_name(name: str | None, examples: Path | None, words: str | None) -> str:
+    if examples and (words or name not in (None, "examples")):
         raise KhromixError(
-            f"--words is {words!r}, but must be single words with commas between, such as "
-            "red,green,blue. Leave it out to find onsets only."
+            "With --examples, the folders' names are the words. Leave out --words and --recogniser."
         )
-    return vocabulary
+    if name == "examples" and not examples:
+        raise KhromixError(
+            "--recogniser examples needs --examples FOLDER, with takes in FOLDER/WORD/."
+        )
+    return "examples" if examples else name or "vosk"
 
 
-def _check_outputs(out: Path, textgrids: Iterable[Path], force: bool) -> None:
+def _check_out(out: Path, force: bool) -> None:
     if out.is_dir() or out.suffix.lower() not in (".csv", ".txt", ""):
         raise KhromixError(f"--out is {out}, but must name a CSV file, such as result.csv.")
-    if force:
-        return
-    if out.is_file() and out.stat().st_size:
+    if out.name.endswith((".review.csv", ".reviewed.csv")):
+        raise KhromixError(
+            f"--out is {out}, which is a name that `review` writes to. Choose another."
+        )
+    if not force and out.is_file() and out.stat().st_size:
         raise KhromixError(f"{out} exists. Choose another --out, or add --force.")
-    if taken := next((path for path in textgrids if path.exists()), None):
-        raise KhromixError(f"{taken} exists. Choose another --textgrids, or add --force.")
+
+
+def _check_inputs(out: Path, tables: Iterable[Path | None]) -> None:
+    if out.exists() and any(table and table.exists() and out.samefile(table) for table in tables):
+        raise KhromixError(f"--out is {out}, which is one of the tables to read. Choose another.")
+
+
+def _follow(
+    writer: "ResultWriter", scored: Iterable["Transcript"], total: int
+) -> list["Transcript"]:
+    transcripts: list[Transcript] = []
+    told: Counter[str] = Counter()
+    try:
+        with progress_bar() as bar:
+            for found in bar.track(writer.noting(scored), total, description="Scoring"):
+                transcripts.append(found)
+                is_fault = found.verdict.status == "fault"
+                told[kind := "fault" if is_fault else found.problem] += 1
+                if found.problem and told[kind] <= (_MOST_WARNINGS if is_fault else 1):
+                    warn(f"{found.trial.name} {found.problem}.")
+    except KeyboardInterrupt:
+        print(f"Stopped. The rows so far are in {writer.partial}.", file=sys.stderr)
+        raise
+    return transcripts
+
+
+def _in_company(transcripts: Sequence["Transcript"]) -> list["Transcript"]:
+    """Judge each answer beside the others, and pass on what they say of the microphone."""
+    from khromix_exp.speech.talker import Talker, flag_faint
+
+    verdicts, talker = flag_faint([found.verdict for found in transcripts]), Talker()
+    for verdict in verdicts:
+        talker.learn(verdict)
+    for advice in talker.advice():
+        print(f"For future recordings: {advice}")
+    return [
+        replace(one, verdict=verdict) for one, verdict in zip(transcripts, verdicts, strict=True)
+    ]
+
+
+def _sum_up(rows: Sequence[dict[str, str]], out: Path, textgrids: Path | None) -> None:
+    statuses = Counter(row["status"] for row in rows)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    print(f"Wrote {out}: {counts}." + (f" TextGrids are in {textgrids}." if textgrids else ""))
+    if judged := [row["correct"] == "1" for row in rows if row["correct"] and row["response"]]:
+        print(f"Right answers: {sum(judged)} of {len(judged)}.")
+        if sum(judged) < 0.7 * len(judged):
+            warn("Few answers are right. If the column is wrong, give --column expected=THEIRS.")
+    if flagged := sum(row["needs_review"] == "1" for row in rows):
+        print(
+            f"Flagged for review: {flagged} of {len(rows)}. Open the result with `khromix review`."
+        )
+    if any(row["status"] == "ok" and row["expected"] and not row["response"] for row in rows):
+        print("No words were listened for. Give --words, or type them in `khromix review`.")

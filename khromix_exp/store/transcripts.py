@@ -1,0 +1,165 @@
+"""Reading a `transcribe` result, with its raters' decisions laid over it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Final
+
+from pydantic import BaseModel, Field
+
+from khromix_exp.errors import KhromixError
+from khromix_exp.files import durable
+from khromix_exp.files.formulas import guarded, unguarded
+from khromix_exp.files.records import Record, plain, read_records
+from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, RATERS_DISAGREE, Blank, Judgement
+from khromix_exp.store.reviews import Entry, Review, ReviewLog
+from khromix_exp.store.rows import Row, parse_row
+from khromix_exp.store.transcript_files import (
+    OUR_COLUMNS,
+    correctness,
+    locate,
+    log_path,
+    reviewed_table_path,
+)
+from khromix_exp.store.transcript_files import is_companion as is_companion
+from khromix_exp.store.transcript_files import read_info as read_info
+from khromix_exp.store.transcript_files import speaker_of as speaker_of
+
+_REQUIRED: Final = ("file", *JUDGEMENT_COLUMNS, "needs_review", "review_reason", "audio")
+_NUMBERS: Final = ("rt_ms", "end_ms", "onset_confidence", "stimulus_ms", "until_ms")
+_OURS: Final = {plain(name): name for name in OUR_COLUMNS}
+_SAME_SOUND_MS: Final = {"rt_ms": 50, "end_ms": 150}
+
+_Time = Annotated[float | None, Blank, Field(allow_inf_nan=False)]
+
+
+class _Facts(BaseModel):
+    needs_review: bool
+    stimulus_ms: _Time = None
+    until_ms: _Time = None
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One row. `key` is its `file`."""
+
+    key: str
+    cells: Row
+    automatic: Judgement
+    flagged: bool
+    stimulus_ms: float | None
+    until_ms: float | None
+
+
+class Result:
+    """A result as it was when opened. Its `log` has only decisions on the sounds in it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.rows: dict[str, Scored] = {}
+        for record in read_records(path):
+            row = _scored(path, record)
+            if self.rows.setdefault(row.key, row) is not row:
+                raise KhromixError(f"{path}, line {record.line}: the file {row.key!r} comes twice.")
+        if not self.rows:
+            raise KhromixError(f"{path} lists no recordings.")
+        sounds = {key: row.cells.get("sound_id", "") for key, row in self.rows.items()}
+        self.log = ReviewLog(log_path(path), "file", sounds)
+        self._written = path.stat().st_mtime_ns
+
+    def reviewed(self) -> list[Row]:
+        """The same overlay as `load_session` gives a session. Users' own columns pass through."""
+        reviews = self.log.reviews()
+        return [_reviewed(row, reviews.get(key)) for key, row in self.rows.items()]
+
+    def write_reviewed(self) -> None:
+        if not self.log.path.exists():
+            return
+        path, table = reviewed_table_path(self.path), self.reviewed()
+        try:
+            if self.path.stat().st_mtime_ns != self._written:
+                raise KhromixError(
+                    f"Your decisions are saved, but {self.path} has changed since this review "
+                    "began. Start `khromix review` again."
+                )
+            durable.replace(path, durable.csv_lines([table[0], *(row.values() for row in table)]))
+        except OSError as error:
+            raise KhromixError(
+                f"Your decisions are saved, but {path} is out of date: {error.strerror}. Close it "
+                "if it is open. `khromix review --summary` writes it again."
+            ) from error
+
+
+def reviewed_rows(result: Path) -> list[Row]:
+    """Return every row of a result with its final values, as its reviewed table has them."""
+    return Result(result).reviewed()
+
+
+def bind_decisions(result: Path, fresh: Mapping[str, Row]) -> None:
+    """Before `fresh` rows replace a result, tie each decision of format 1 to its sound.
+
+    Those name only a file. It still holds the sound that was judged if it is untouched since, or
+    if the machine finds in it what it found before.
+    """
+    earlier: dict[str, Scored] = {}
+    with suppress(KhromixError):
+        earlier = Result(result).rows
+
+    def sound_of(entry: Entry) -> str:
+        old, new = earlier.get(entry.key), fresh.get(entry.key)
+        if old and old.cells.get("sound_id"):
+            return old.cells["sound_id"]
+        if new is None:
+            return "unknown"
+        with suppress(OSError):
+            file = locate(result, new["audio"]).stat()
+            untouched = max(file.st_mtime, file.st_ctime) < entry.moment
+            if untouched and (old is None or old.cells["audio"] == new["audio"]):
+                return new["sound_id"]
+        return new["sound_id"] if old and _sounds_alike(old.cells, new) else "unknown"
+
+    ReviewLog(log_path(result), "file").bind(sound_of)
+
+
+def _sounds_alike(old: Row, new: Row) -> bool:
+    if old["response"] and new["response"] and old["response"] != new["response"]:
+        return False
+    try:
+        return all(abs(float(old[n]) - float(new[n])) <= ms for n, ms in _SAME_SOUND_MS.items())
+    except (KeyError, ValueError):
+        return False
+
+
+def _scored(path: Path, record: Record) -> Scored:
+    cells: Row = {}
+    for name, cell in record.cells.items():
+        ours = _OURS.get(plain(name), name)
+        cells[ours] = record.number(name) if ours in _NUMBERS else cell
+    if missing := [name for name in _REQUIRED if name not in cells]:
+        raise KhromixError(
+            f"{path} lacks the column {', '.join(missing)}. Give a file that `transcribe` wrote."
+        )
+    facts = parse_row(_Facts, cells, path, record.line)
+    automatic = parse_row(Judgement, cells, path, record.line)
+    key = unguarded(cells["file"])
+    return Scored(key, cells, automatic, facts.needs_review, facts.stimulus_ms, facts.until_ms)
+
+
+def _reviewed(row: Scored, review: Review | None) -> Row:
+    outcome = review.outcome if review else None
+    cells = row.cells | _as_text(outcome or row.automatic)
+    cells |= {"file": guarded(row.key), "needs_review": str(int(row.flagged))}
+    if review and not outcome:
+        reasons = f"{cells['review_reason']} {RATERS_DISAGREE}"
+        cells |= {"needs_review": "1", "review_reason": reasons.strip()}
+    # In format 1, columns of these names are the user's own.
+    if {"expected", "sound_id"} <= cells.keys():
+        cells["correct"] = correctness(cells)
+    cells |= {f"auto_{name}": cell for name, cell in _as_text(row.automatic).items()}
+    rater = review.raters if review and outcome else ""
+    return cells | {"rater": rater, "reviewed": str(int(outcome is not None))}
+
+
+def _as_text(judgement: Judgement) -> Row:
+    return {name: "" if value is None else str(value) for name, value in judgement}

@@ -1,0 +1,75 @@
+"""One answer to look for, and the user's say on which column is which."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+from khromix_exp.audio.sources import Source
+from khromix_exp.errors import KhromixError
+from khromix_exp.files.records import Record, plain
+
+NO_COLUMN: Final = "NONE"
+
+_NAMED: Final = ("file", "audio", "expected", "stimulus_ms", "stimulus_s")
+_MOST_LISTED: Final = 30
+
+Columns = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`name` is its `file` in the result, and `record` its row in the user's `table`.
+
+    Times count from the stimulus, which is `stimulus_s` into the recording, or else at its start.
+    The answer must begin within `until_s` of that. `doubts` are reasons for a review.
+    """
+
+    name: str
+    source: Source
+    table: Path | None = None
+    record: Record = field(default_factory=lambda: Record(0, {}))
+    expected: str | None = None
+    stimulus_s: float | None = None
+    until_s: float | None = None
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.source if isinstance(self.source, Path) else self.source.path
+
+    @property
+    def where(self) -> str:
+        return f"{self.table}, line {self.record.line}" if self.table else self.name
+
+
+def parse_columns(options: Iterable[str]) -> dict[str, str]:
+    columns = {}
+    for option in options:
+        ours, _, theirs = (part.strip() for part in option.partition("="))
+        if ours.lower() not in _NAMED or not theirs:
+            raise KhromixError(
+                f"--column is {option!r}, but must be OURS=THEIRS, where OURS is one of "
+                f"{', '.join(_NAMED)}."
+            )
+        columns[ours.lower()] = theirs
+    return columns
+
+
+def names_in(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record.cells))
+
+
+def named_column(ours: str, theirs: str, names: Sequence[str]) -> str:
+    """Return the column that the user means, whatever its capitals or punctuation."""
+    alike = [theirs] if theirs in names else [n for n in names if plain(n) == plain(theirs)]
+    if len(alike) != 1:
+        raise KhromixError(f"--column {ours}={theirs}: there is no such column. {listing(names)}")
+    return alike[0]
+
+
+def listing(names: Sequence[str]) -> str:
+    if not names:
+        return "Give a table with --trials."
+    shown = ", ".join(name[:40] for name in names[:_MOST_LISTED])
+    return f"The columns: {shown}{', ...' if len(names) > _MOST_LISTED else '.'}"
