@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from khromix_exp.session.events import Listener, SessionEvent
-from khromix_exp.session.launch import Job, Outcome, start_session
+from khromix_exp.session.job import Job
+from khromix_exp.session.launch import Outcome, start_session
 
 
 def follow(job: Job, *listeners: Listener) -> Outcome:
@@ -19,12 +20,14 @@ def _print(event: SessionEvent) -> None:
     line = {"warning": "Warning: ", "pause": "Paused: "}.get(event.kind, "") + event.text
     if event.kind == "answer" and trial and result:
         card = f"{trial.word.upper()} in {trial.ink}"
+        card = f"item {trial.table_row}: {trial.expected}" if trial.item else card
         time = "" if result.rt_ms is None else f"{result.rt_ms:.0f} ms"
         notes = ["wrong" if result.correct is False else "", result.review_reason or ""]
         line = (
             f"{trial.trial_id:4} {trial.task.upper():5} {card:17} "
             f"{result.response or result.status:12}{time:>8}  {' '.join(filter(None, notes))}"
         )
+    line = "" if event.kind == "screen" else line
     stream = sys.stderr if event.kind in ("notice", "warning", "pause") else sys.stdout
     # A closed terminal or pipe must not end a session.
     with suppress(OSError):

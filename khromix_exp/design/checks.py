@@ -1,30 +1,98 @@
 """Settings that are each valid, but do not fit together."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Iterator, Mapping
+from typing import Any, Final
 
+from khromix_exp.cards.answers import accepted
 from khromix_exp.design.config import Config
+from khromix_exp.design.items import MEANINGFUL
+from khromix_exp.design.stimuli import Stimuli
+from khromix_exp.design.table import RESERVED, count, table_faults
+from khromix_exp.design.templates import matches
+from khromix_exp.files.text import plain_name
 
 MOST_TRIALS: Final = 10_000
 
 
+_FOR_TABLES: Final = {
+    "blocks": ("where", "shuffle", "warmup"),
+    "order": ("max_run",),
+    "practice": ("where",),
+}
+_FOR_CARDS: Final = {
+    "blocks": ("task", "trials", "congruent", "incongruent", "neutral"),
+    "cards": (
+        "congruent",
+        "incongruent",
+        "neutral",
+        "neutral_words",
+        "pairing",
+        "color_sets",
+        "mystery",
+    ),
+    "cues": ("color", "name"),
+}
+
+
 def conflicts(config: Config) -> list[str]:
-    return [*_words(config), *_color_sets(config), *_blocks(config), *_keys(config)]
+    if config.stimuli:
+        own = table_faults(config, config.stimuli) or list(_size(config, config.stimuli))
+    else:
+        own = [*_words(config), *_color_sets(config), *_blocks(config)]
+    columns = {
+        *RESERVED,
+        *MEANINGFUL,
+        *map(plain_name, config.stimuli.columns if config.stimuli else ()),
+    }
+    own += [
+        f"info.{name} is a column's name. Choose another" for name in config.info if name in columns
+    ]
+    return own or [*_synonyms(config), *_keys(config)]
+
+
+def idle_settings(settings: Mapping[str, Any]) -> Iterator[str]:
+    """Name what a config, as typed, sets and its kind of study would ignore."""
+    table = bool(settings.get("stimuli"))
+    for section, keys in (_FOR_CARDS if table else _FOR_TABLES).items():
+        entries = settings.get(section, {})
+        for entry in entries if isinstance(entries, list) else [entries]:
+            for key in (key for key in keys if key in entry):
+                kind = (
+                    "Khromix cards; a table's rows and counts do that"
+                    if table
+                    else "a [stimuli] table"
+                )
+                yield f"{section}.{key} is only for a study of {kind}"
+
+
+def _size(config: Config, stimuli: Stimuli) -> Iterator[str]:
+    for group in config.order.groups or [""]:
+        total = sum(
+            blocks.repeat * count(item)
+            for blocks in config.blocks
+            for item in stimuli.items
+            if matches(item, blocks.where, group)
+        )
+        if total > MOST_TRIALS:
+            yield f"blocks add up to {total} trials; the limit is {MOST_TRIALS}"
+
+
+def _synonyms(config: Config) -> Iterator[str]:
+    for answer in sorted(config.synonyms.keys() - set(config.answers)):
+        yield f"synonyms.{answer} is not one of the answers ({', '.join(config.answers)})"
+    for word, times in Counter(config.vocabulary).items():
+        if times > 1:
+            yield (
+                f"{word!r} comes more than once among the answers, synonyms, cards.neutral_ink and "
+                "cards.neutral_words; each word may have one meaning"
+            )
 
 
 def _words(config: Config) -> Iterator[str]:
     colors, cards = ", ".join(config.colors), config.cards
     if cards.neutral_ink in config.colors and config.has_neutral("name"):
         yield f"cards.neutral_ink = {cards.neutral_ink!r} must not be an answer ({colors})"
-    for color in config.synonyms.keys() - config.colors.keys():
-        yield f"synonyms.{color} is not one of the colors ({colors})"
-    for word, count in Counter(config.vocabulary).items():
-        if count > 1:
-            yield (
-                f"{word!r} comes more than once among colors, synonyms, cards.neutral_ink and "
-                "cards.neutral_words; each word may have one meaning"
-            )
     seen = {config.display.card: "display.card"}
     for name, color in config.inks.items():
         if seen.setdefault(color, name) != name:
@@ -74,10 +142,22 @@ def _blocks(config: Config) -> Iterator[str]:
 
 
 def _keys(config: Config) -> Iterator[str]:
-    keys = config.response.keys
-    complete = keys.keys() == config.colors.keys() and len(set(keys.values())) == len(keys)
-    if config.response.mode == "keys" and not complete:
-        yield (
-            f"response.keys = {keys} must give each of the colors ({', '.join(config.colors)}) "
-            "a key of its own"
-        )
+    keys, stimuli = config.response.keys, config.stimuli
+    keyed = [blocks for blocks in config.blocks if config.mode(blocks) == "keys"]
+    needed = [[color] for color in config.colors]
+    if stimuli:
+        groups = config.order.groups or [""]
+        needed = [
+            accepted(item[stimuli.answer])
+            for item in stimuli.items
+            if any(matches(item, blocks.where, group) for blocks in keyed for group in groups)
+        ]
+    complete = all(keys.keys() & answers for answers in needed) and keys.keys() <= set(
+        config.answers
+    )
+    if keyed and not (complete and len(set(keys.values())) == len(keys)):
+        names = ", ".join(dict.fromkeys(answers[0] for answers in needed))
+        yield f"response.keys = {keys} must give each of the answers ({names}) a key of its own"
+    for number, blocks in enumerate(config.blocks, 1):
+        if blocks in keyed and blocks.wait_for_key in keys.values():
+            yield f"blocks[{number}].wait_for_key must not be the key of an answer"

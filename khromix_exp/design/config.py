@@ -3,22 +3,31 @@
 from math import gcd
 from typing import Annotated, Any, Final, Literal, get_args
 
-from pydantic import Field, StrictBool, StrictInt, field_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
+from khromix_exp.cards.answers import accepted
+from khromix_exp.design.analysis_plan import AnalysisPlan
 from khromix_exp.design.fields import (
+    Answer,
     CueText,
     HexColor,
     Key,
+    Label,
+    Levels,
     Milliseconds,
     Section,
     Share,
     Value,
     Word,
 )
-from khromix_exp.design.wording import Texts
+from khromix_exp.design.info_fields import InfoField, InfoName
+from khromix_exp.design.letters import as_typed
+from khromix_exp.design.stimuli import Effect, Markers, Stimuli
+from khromix_exp.design.wording import Pages, Texts
 
 Task = Literal["color", "name"]
 BlockTask = Literal["mixed", "color", "name"]
+Mode = Literal["voice", "keys"]
 Congruency = Literal["congruent", "incongruent", "neutral"]
 CueTexts = Annotated[tuple[CueText, ...], Field(min_length=1, max_length=2)]
 
@@ -51,6 +60,15 @@ class Blocks(Section):
     incongruent: Share | None = None
     neutral: Share | None = None
     gap_ms: Milliseconds | None = None
+    name: Label = ""
+    instructions: Pages = ()
+    mode: Mode | None = None
+    wait_for_key: Label = Field(default="", pattern=r"^[a-z0-9_]*$")
+    trial_every_ms: Label = ""
+    first_trial_ms: StrictInt = Field(default=2_000, ge=0, le=120_000)
+    where: dict[str, Levels] = Field(default_factory=dict)
+    shuffle: StrictBool = True
+    warmup: StrictInt = Field(default=0, ge=0, le=200)
 
 
 class Cues(Section):
@@ -63,12 +81,15 @@ class Cues(Section):
 
 class Order(Section):
     counterbalance: StrictBool = False
+    groups: Levels = ()
+    max_run: dict[str, Annotated[StrictInt, Field(ge=1)]] = Field(default_factory=dict)
 
 
 class Practice(Section):
     trials: StrictInt = Field(default=12, ge=0, le=200)
     criterion: float = Field(default=0.0, ge=0, le=1, strict=True)
     rounds: StrictInt = Field(default=3, ge=1, le=10)
+    where: dict[str, Levels] = Field(default_factory=dict)
 
 
 class Timing(Section):
@@ -83,10 +104,12 @@ class Timing(Section):
 
 
 class Response(Section):
-    mode: Literal["voice", "keys"] = "voice"
-    keys: dict[Word, Key] = Field(default_factory=dict)
+    mode: Mode = "voice"
+    keys: dict[Answer, Key] = Field(default_factory=dict)
     keep_audio: StrictBool = True
+    recogniser: Literal["vosk", "pocketsphinx", "examples", "none"] = "vosk"
     model: str = ""
+    calibration: str = ""
 
 
 class Display(Section):
@@ -103,15 +126,18 @@ class Display(Section):
 class Config(Section):
     """Each field is valid alone; checks.py tests that they agree."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    language: str = "en"
     colors: dict[Word, HexColor] = Field(
         default={"red": "#ff3030", "green": "#20d040", "blue": "#3080ff", "yellow": "#ffe620"},
         min_length=2,
         max_length=12,
     )
-    synonyms: dict[Word, tuple[Word, ...]] = Field(default_factory=dict)
+    synonyms: dict[Answer, tuple[Answer, ...]] = Field(default_factory=dict)
     cards: Cards = Cards()
     cues: Cues = Cues()
+    stimuli: Stimuli | None = None
+    effects: tuple[Effect, ...] = Field(default=(), max_length=50)
     blocks: tuple[Blocks, ...] = Field(default=(Blocks(repeat=4),), min_length=1, max_length=100)
     order: Order = Order()
     practice: Practice = Practice()
@@ -119,11 +145,14 @@ class Config(Section):
     response: Response = Response()
     display: Display = Display()
     texts: Texts = Texts()
+    markers: Markers = Markers()
+    analysis: AnalysisPlan = AnalysisPlan()
+    info: dict[InfoName, InfoField] = Field(default_factory=dict)
 
     @property
     def tasks(self) -> tuple[Task, ...]:
-        """The tasks that occur. With two, every trial has a cue."""
-        used = {blocks.task for blocks in self.blocks}
+        """The dealer's tasks that occur. With two, every trial has a cue."""
+        used = set() if self.stimuli else {blocks.task for blocks in self.blocks}
         return tuple(task for task in TASKS if used & {task, "mixed"})
 
     @property
@@ -138,9 +167,32 @@ class Config(Section):
         return dict(self.colors)
 
     @property
+    def answers(self) -> tuple[str, ...]:
+        """All that can be a right answer."""
+        return self._column(self.stimuli.answer) if self.stimuli else tuple(self.colors)
+
+    @property
     def card_words(self) -> tuple[str, ...]:
-        """The answers, and all else on a card that someone might say by mistake."""
-        return tuple(word for word in (*self.inks, *self.neutral_words) if word != XXXX)
+        """The answers, and all else that is shown and that someone might say by mistake."""
+        if not self.stimuli:
+            return tuple(word for word in (*self.inks, *self.neutral_words) if word != XXXX)
+        invited = [
+            word
+            for word in self._column(self.stimuli.distractor)
+            if word[0].isalpha() and self.meaning(word) == word and set(word) != {"x"}
+        ]
+        return tuple(dict.fromkeys([*self.answers, *invited]))
+
+    @property
+    def shows_values_after(self) -> bool:
+        """A table's items have no corner for a value, so theirs always follow the answer."""
+        when = ("after", "card") if self.stimuli else ("after",)
+        return bool(self.cards.values) and self.cards.show_values in when
+
+    @property
+    def by_voice(self) -> bool:
+        """Whether any block is spoken."""
+        return any(self.mode(blocks) == "voice" for blocks in self.blocks)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -148,7 +200,7 @@ class Config(Section):
         return (*self.card_words, *(word for words in self.synonyms.values() for word in words))
 
     def meaning(self, heard: str) -> str:
-        """Return the colour that a synonym stands for, or the word itself."""
+        """Return the answer that a synonym stands for, or the word itself."""
         return next((color for color, words in self.synonyms.items() if heard in words), heard)
 
     def shares(self, blocks: Blocks) -> dict[Congruency, int]:
@@ -165,6 +217,37 @@ class Config(Section):
 
     def has_neutral(self, task: Task) -> bool:
         return task in self.tasks and any(self.shares(blocks)["neutral"] for blocks in self.blocks)
+
+    def mode(self, blocks: Blocks) -> Mode:
+        return blocks.mode or self.response.mode
+
+    def follow_up_ms(self, practice: bool) -> int:
+        """How long feedback or a value is shown after the answer."""
+        return (
+            self.timing.feedback_ms
+            if self.shows_values_after or self.display.gives_feedback(practice)
+            else 0
+        )
+
+    def kind(self, number: int) -> Blocks:
+        """Return the [[blocks]] entry with this number, from 1."""
+        return self.blocks[number - 1]
+
+    def _column(self, name: str) -> tuple[str, ...]:
+        items = self.stimuli.items if self.stimuli else ()
+        return tuple(
+            dict.fromkeys(word for item in items for word in accepted(as_typed(item.get(name, ""))))
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _table_defaults(cls, settings: Any) -> Any:
+        """A study from a table has one block of all its rows and no points, unless it says."""
+        if isinstance(settings, dict) and settings.get("stimuli"):
+            cards = settings.get("cards", {})
+            cards = {"values": [], **cards} if isinstance(cards, dict) else cards
+            return {"blocks": [{}], **settings, "cards": cards}
+        return settings
 
     @field_validator("colors", "synonyms", mode="before")
     @classmethod

@@ -5,11 +5,34 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
+from khromix_exp.cards.scoring import MYSTERY, CardValue
 from khromix_exp.design.config import Config, Congruency
 from khromix_exp.design.sequence import Slot
-from khromix_exp.design.trial import TrialSpec
+from khromix_exp.design.trial import Display, Trial
 
 T = TypeVar("T")
+
+
+def card_trial(
+    config: Config, task: str, word: str, ink: str, value: CardValue | None = None
+) -> Trial:
+    """Any answer wins a mystery card."""
+    expected, ignored = (ink, word) if task == "color" else (word, ink)
+    congruency: Congruency = (
+        "congruent" if word == ink else "incongruent" if ignored in config.colors else "neutral"
+    )
+    color = config.colors.get(ink, config.cards.neutral_ink_color)
+    shown = value if config.cards.show_values == "card" else None
+    return Trial(
+        task=task,
+        word=word,
+        ink=ink,
+        congruency=None if word == MYSTERY else congruency,
+        card_value=value,
+        expected=None if word == MYSTERY else expected,
+        invited=None if word in (MYSTERY, ink) else ignored,
+        displays=(Display("card", word, color, value=shown),),
+    )
 
 
 def color_sets(config: Config) -> tuple[tuple[str, ...], ...]:
@@ -35,7 +58,7 @@ class Dealer:
         self._dealt: Counter[Hashable] = Counter()
         self._rings = [rng.sample(colors, len(colors)) for colors in color_sets(config)]
 
-    def deal(self, slot: Slot, congruency: Congruency) -> TrialSpec:
+    def deal(self, slot: Slot, congruency: Congruency) -> Trial:
         cards = self._config.cards
         if cards.pairing == "matched" and congruency != "neutral":
             word = self._matched_word(slot, congruency)
@@ -46,9 +69,8 @@ class Dealer:
             distractor = options[self._turn(slot.task, congruency, answer) % len(options)]
             word, ink = (distractor, answer) if slot.task == "color" else (answer, distractor)
         cell = ("value", slot.task, slot.transition, congruency)
-        return TrialSpec(
-            slot.task, word, ink, self.draw(cell, cards.values) if cards.values else None
-        )
+        value = self.draw(cell, cards.values) if cards.values else None
+        return card_trial(self._config, slot.task, word, ink, value)
 
     def cue(self, slot: Slot, congruency: Congruency, previous: str | None) -> str:
         """With two cues for a task, half of its repeats keep the cue, in every cell."""

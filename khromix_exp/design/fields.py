@@ -1,24 +1,24 @@
 """The kinds of value that a config holds."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Any, Final
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+from khromix_exp.cards.answers import plain_answer
 from khromix_exp.cards.scoring import MYSTERY, CardValue, parse_value
+from khromix_exp.design.letters import as_typed, is_one_line, is_word
 from khromix_exp.errors import KhromixError
 
 _LONGEST_WORD: Final = 20
+_LONGEST_ANSWER: Final = 60
 
 
 def _letters(text: str) -> str:
-    word = unicodedata.normalize("NFC", text.strip())
+    word = as_typed(text).strip()
     # Letters and their marks only, so that no spreadsheet can take a word for a formula.
-    if not 0 < len(word) <= _LONGEST_WORD or any(
-        unicodedata.category(letter)[0] not in "LM" for letter in word
-    ):
+    if len(word) > _LONGEST_WORD or not is_word(word, inside=" -'\u2019"):
         raise ValueError(f"must be one word of 1 to {_LONGEST_WORD} letters")
     return word
 
@@ -49,6 +49,28 @@ def _key(text: str) -> str:
     return text.strip().lower()
 
 
+def check_answer(text: str) -> str:
+    answer = plain_answer(as_typed(text))
+    if not (answer[:1].isalnum() and is_one_line(answer) and len(answer) <= _LONGEST_ANSWER):
+        raise ValueError(
+            f"must start with a letter or digit, and have at most {_LONGEST_ANSWER} characters"
+        )
+    return answer
+
+
+def _label(value: Any) -> Any:
+    """A level may be written as a number, and a table's cells are text."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, int | float) else value
+
+
+Answer = Annotated[str, AfterValidator(check_answer)]
+Label = Annotated[str, BeforeValidator(_label), Field(max_length=200)]
+Levels = Annotated[
+    tuple[Label, ...],
+    BeforeValidator(lambda levels: levels if isinstance(levels, list | tuple) else [levels]),
+]
 Word = Annotated[str, AfterValidator(_word)]
 CueText = Annotated[str, AfterValidator(_letters)]
 HexColor = Annotated[str, AfterValidator(_hex_color)]

@@ -1,75 +1,138 @@
 """Reading a config from a preset or a TOML file, with errors that a researcher can act on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from textwrap import shorten
 from typing import Any, Final, get_args
 
 from pydantic import ValidationError
 
-from khromix_exp.design.checks import conflicts
+from khromix_exp.design.checks import conflicts, idle_settings
 from khromix_exp.design.config import Config
 from khromix_exp.design.fields import Section, field_name
-from khromix_exp.errors import KhromixError
-from khromix_exp.files.text import read_text
+from khromix_exp.design.language import with_language
+from khromix_exp.design.plan import make_plan
+from khromix_exp.design.plan_checks import plan_faults
+from khromix_exp.design.stimuli import FILLED_IN, Markers
+from khromix_exp.design.table import with_pictures, with_table
+from khromix_exp.design.templates import RowError
+from khromix_exp.errors import KhromixError, trying_to
+from khromix_exp.files import durable
+from khromix_exp.files.encodings import read_shown_text
 from khromix_exp.files.toml import parse_toml
 
-PRESETS: Final = ("khromix", "classic", "quick", "demo")
+PRESETS: Final = (
+    "khromix",
+    "classic",
+    "quick",
+    "demo",
+    "semantic",
+    "item-specific",
+    "list-wide",
+    "asynchrony",
+    "emotional",
+    "counting",
+    "day-night",
+    "picture-word",
+)
 
 _LARGEST_BYTES: Final = 1_000_000
+_MOST_FAULTS: Final = 30
 
 
 def preset_path(name: str) -> Path:
     """A wheel holds the presets beside this file; a checkout holds them in configs/."""
     shipped = Path(__file__).parent / "presets"
-    return (shipped if shipped.is_dir() else Path(__file__).parents[2] / "configs") / f"{name}.toml"
+    folder = shipped if shipped.is_dir() else Path(__file__).parents[2] / "configs"
+    return folder / name / f"{name}.toml" if (folder / name).is_dir() else folder / f"{name}.toml"
+
+
+def copy_preset(name: str, folder: Path) -> Path:
+    """Copy a preset with its table and pictures, and return the config's path."""
+    if name not in PRESETS:
+        raise KhromixError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    config = preset_path(name)
+    files = sorted(config.parent.rglob("*.*")) if config.parent.name == name else [config]
+    copies = {file: folder / file.relative_to(config.parent) for file in files}
+    with trying_to("write in", folder):
+        if taken := [copy for copy in copies.values() if copy.exists()]:
+            raise KhromixError(f"{taken[0]} exists, and is never replaced. Choose another folder.")
+        for file, copy in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            durable.replace(copy, file.read_bytes())
+    return copies[config]
 
 
 def load_config(name_or_path: str | Path) -> Config:
-    """Return the validated config of a preset's name or a file's path."""
-    path = preset_path(str(name_or_path)) if name_or_path in PRESETS else Path(name_or_path)
+    """Return the validated config of a preset's name or a file's path, with its table."""
+    preset = name_or_path in PRESETS and not Path(name_or_path).is_file()
+    path = preset_path(str(name_or_path)) if preset else Path(name_or_path)
     if not path.is_file():
         raise KhromixError(
             f"There is no config {str(name_or_path)!r}. Give the path of a TOML file, or a "
             f"preset: {', '.join(PRESETS)}."
         )
-    text = read_text(path, _LARGEST_BYTES)
-    curly = any(quote in text for quote in "\u201c\u201d\u2018\u2019")
-    advice = 'Text needs straight quotes ("), not curly ones.' if curly else ""
-    settings = parse_toml(text, path, advice)
+    settings = parse_toml(read_shown_text(path, _LARGEST_BYTES), path)
     if not settings:
-        raise KhromixError(
-            f"{path} has no settings. Start from a copy of {preset_path('khromix')}."
-        )
-    return _beside(parse_config(settings, path), path.parent)
+        raise KhromixError(f"{path} has no settings. Start with `khromix new khromix FOLDER`.")
+    config = _beside(parse_config(settings, path), path.parent)
+    _refuse(path, idle_settings(settings))
+    if config.stimuli:
+        config = with_table(config, config.stimuli, path.parent)
+    faults = conflicts(config)
+    if config.stimuli:
+        with suppress(RowError):  # A missing column is among the faults already.
+            config, unreadable = with_pictures(config, config.stimuli)
+            faults += unreadable
+    _refuse(path, faults)
+    timed = any(blocks.trial_every_ms for blocks in config.blocks)
+    if config.stimuli or config.effects or timed or config.markers != Markers():
+        groups = range(1, max(1, len(config.order.groups)) + 1)
+        _refuse(path, plan_faults(config, [make_plan(config, 0, str(n)) for n in groups]))
+    return config
 
 
 def _beside(config: Config, folder: Path) -> Config:
     """Paths in a config count from its own folder."""
 
-    def placed(section: Section, field: str) -> Section:
-        path = getattr(section, field)
-        whole = str((folder / Path(path).expanduser()).resolve()) if path else ""
-        return section.model_copy(update={field: whole})
+    def placed(section: Section, *fields: str) -> Section:
+        paths = {
+            field: Path(getattr(section, field)) for field in fields if getattr(section, field)
+        }
+        whole = {
+            field: str((folder / path.expanduser()).resolve()) for field, path in paths.items()
+        }
+        return section.model_copy(update=whole)
 
-    response, display = placed(config.response, "model"), placed(config.display, "font")
+    response, display = (
+        placed(config.response, "model", "calibration"),
+        placed(config.display, "font"),
+    )
     return config.model_copy(update={"response": response, "display": display})
 
 
 def parse_config(settings: Mapping[str, Any], source: Path) -> Config:
-    """Validate settings that were read from `source`."""
+    """Validate each of the settings that were read from `source`."""
     try:
-        config = Config.model_validate(settings)
-        faults = conflicts(config)
+        return Config.model_validate(with_language(settings))
     except ValidationError as error:
         problems = error.errors()
         # A list whose only item is wrong is also reported as too short; that would mislead.
         causes = [problem for problem in problems if problem["type"] != "too_short"] or problems
-        faults = [_describe(problem) for problem in causes]
-    if faults:
-        lines = "\n".join(f"  {fault}." for fault in faults)
+        _refuse(source, map(_describe, causes))
+        raise
+    except ValueError as error:
+        raise KhromixError(f"{source} is not a valid config:\n  {error}.") from error
+
+
+def _refuse(source: Path, faults: Iterable[str]) -> None:
+    if found := list(dict.fromkeys(faults)):
+        found[_MOST_FAULTS:] = [f"and {len(found) - _MOST_FAULTS} more"] * (
+            len(found) > _MOST_FAULTS
+        )
+        lines = "\n".join(f"  {fault}." for fault in found)
         raise KhromixError(f"{source} is not a valid config:\n{lines}")
-    return config
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
@@ -77,10 +140,12 @@ def _describe(problem: Mapping[str, Any]) -> str:
     field = field_name(steps)
     if problem["type"] == "extra_forbidden":
         return f"{field} is not a setting. Allowed here: {', '.join(_settings_at(steps[:-1]))}"
-    if steps == ["blocks"] and problem["type"] == "tuple_type":
-        return "blocks must be written [[blocks]], with two brackets"
+    if field in ("blocks", "effects", "stimuli.show") and problem["type"] == "tuple_type":
+        return f"{field} must be written [[{field}]], with two brackets"
+    if problem["type"] == "missing":
+        return f"{field} is missing"
     if steps == ["format_version"]:
-        return f"format_version = {problem['input']!r}: this Khromix reads only 1. Upgrade it"
+        return f"format_version = {problem['input']!r}: this Khromix reads 1 and 2. Upgrade it"
     message: str = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
     for jargon, plain in (("Input ", ""), ("Dictionary ", ""), ("Tuple ", ""), ("tuple", "list")):
         message = message.replace(jargon, plain)
@@ -92,7 +157,7 @@ def _describe(problem: Mapping[str, Any]) -> str:
 def _settings_at(steps: list[str | int]) -> list[str]:
     section: type[Section] = Config
     for step in steps:
-        if isinstance(step, str):
-            annotation: Any = section.model_fields[step].annotation
-            section = next(iter(get_args(annotation)), annotation)
-    return list(section.model_fields)
+        if step in section.model_fields:
+            annotation: Any = section.model_fields[str(step)].annotation
+            section = next((kind for kind in get_args(annotation) if kind is not str), annotation)
+    return [name for name in section.model_fields if name not in FILLED_IN]

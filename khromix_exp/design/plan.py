@@ -1,28 +1,22 @@
-"""Seeded, balanced trial lists."""
+"""A session's seeded list of trials, from the card dealer or from a table."""
 
 import hashlib
 import random
 import re
-from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-from khromix_exp.cards.scoring import MYSTERY
-from khromix_exp.design.config import Blocks, Config, Congruency
-from khromix_exp.design.dealer import Dealer, color_sets, matched_inks
-from khromix_exp.design.sequence import Slot, latin_order, task_slots
-from khromix_exp.design.trial import Trial, TrialSpec, label_block
+from khromix_exp.design.card_maker import CardMaker, TwinsError
+from khromix_exp.design.config import Config
+from khromix_exp.design.schedule import scheduled
+from khromix_exp.design.sequence import latin_order
+from khromix_exp.design.table_maker import TableMaker
+from khromix_exp.design.trial import Trial, history
 from khromix_exp.errors import KhromixError
 
-Dealt = tuple[Congruency, TrialSpec]
-
-_SWAPS_PER_TRIAL: Final = 200
-_MOST_SWAPS: Final = 20_000
 _TRIES: Final = 10
-
-
-class _TwinsError(Exception):
-    pass
 
 
 def default_seed(participant: str, session: int) -> int:
@@ -32,110 +26,74 @@ def default_seed(participant: str, session: int) -> int:
 
 def make_plan(config: Config, seed: int, participant: str = "1") -> list[Trial]:
     """Return a session's trials: practice, then each block behind its warm-up."""
-    kinds = _ordered_blocks(config, participant)
+    group, kinds = _assignment(config, participant)
     rng = random.Random(f"plan/{seed}")
     for _ in range(_TRIES):
-        try:
-            return _deal_plan(config, kinds, rng)
-        except _TwinsError:
-            continue
+        with suppress(TwinsError):
+            stimuli = config.stimuli
+            maker = TableMaker(config, stimuli, group, rng) if stimuli else CardMaker(config, rng)
+            practice = maker.practice(config.kind(kinds[0]))
+            plan = label_block(config, practice, 0, kinds[0], group, 1, len(config.tasks) > 1)
+            for block, kind in enumerate(
+                [k for k in kinds for _ in range(config.kind(k).repeat)], 1
+            ):
+                trials = maker.block(config.kind(kind))
+                plan += label_block(config, trials, block, kind, group, len(plan) + 1)
+            return plan
     raise KhromixError(
         "This design has too few different cards to keep one from coming twice in a row. "
         "Add a colour, or another kind of card under [cards]."
     )
 
 
-def _ordered_blocks(config: Config, participant: str) -> list[Blocks]:
-    if not config.order.counterbalance:
-        return list(config.blocks)
-    numbers = re.findall(r"[0-9]+", participant)
-    if not numbers:
-        raise KhromixError(
-            f"--participant {participant!r} has no number, and order.counterbalance takes the "
-            "order of blocks from it. Use ids such as 1, 2, 3 or p01, p02."
+def label_block(
+    config: Config,
+    trials: Sequence[Trial],
+    block: int,
+    kind: int,
+    group: str,
+    first_id: int,
+    mixed: bool = False,
+) -> list[Trial]:
+    """Number a block's trials, and derive what follows from their order. Practice is block 0."""
+    blocks = config.kind(kind)
+    mixed = mixed or len({trial.task for trial in trials if trial.expected}) > 1
+    labelled, before = [], None
+    for index, trial in enumerate(trials):
+        labelled.append(
+            replace(
+                trial,
+                trial_id=first_id + index,
+                block=block,
+                trial=index + 1,
+                practice=block == 0,
+                block_name=blocks.name if block else "practice",
+                block_kind=kind,
+                response_mode=config.mode(blocks),
+                assigned_group=group,
+                **history(trial, before, mixed),
+            )
         )
-    return [config.blocks[i] for i in latin_order(len(config.blocks), int(numbers[-1]) - 1)]
+        # A mystery card is looked past.
+        before = trial if trial.expected else before
+    return scheduled(labelled, config, kind) if block and blocks.trial_every_ms else labelled
 
 
-def _deal_plan(config: Config, kinds: list[Blocks], rng: random.Random) -> list[Trial]:
-    matched = matched_inks(config, rng)
-    # Practice and warm-ups have their own dealer, so they cannot unbalance the counted trials.
-    counted, uncounted = Dealer(config, matched, rng), Dealer(config, matched, rng)
-    colors = list(config.colors)
-
-    # Practice is like the first block, but shows every task.
-    task = config.tasks[0] if len(config.tasks) == 1 else "mixed"
-    practice = kinds[0].model_copy(update={"task": task})
-    unit = config.block_unit(practice)
-    practice = practice.model_copy(update={"trials": (config.practice.trials // unit + 1) * unit})
-    specs = _block(config, practice, uncounted, uncounted, rng)[: config.practice.trials]
-    plan = label_block(specs, 0, task == "mixed", 1, colors)
-
-    for block, kind in enumerate([each for each in kinds for _ in range(each.repeat)], 1):
-        specs = _block(config, kind, counted, uncounted, rng)
-        specs[0] = replace(specs[0], warmup=True)
-        for place in sorted(rng.sample(range(1, len(specs)), config.cards.mystery), reverse=True):
-            mystery = TrialSpec(specs[place - 1].task, MYSTERY, config.cards.neutral_ink)
-            specs.insert(place, replace(mystery, fixation_ms=_fixation(config, rng)))
-        plan += label_block(specs, block, kind.task == "mixed", len(plan) + 1, colors)
-    return plan
-
-
-def _block(
-    config: Config, kind: Blocks, dealer: Dealer, warmup_dealer: Dealer, rng: random.Random
-) -> list[TrialSpec]:
-    """Return a warm-up, and trials that fill every cell in the configured shares."""
-    first, *slots = task_slots(kind.task, kind.trials, len(color_sets(config)), rng)
-    shares = config.shares(kind)
-    piles: dict[Slot, list[Dealt]] = {}
-    for slot, count in Counter(slots).items():
-        piles[slot] = [
-            (congruency, dealer.deal(slot, congruency))
-            for congruency, share in shares.items()
-            for _ in range(count * share // sum(shares.values()))
-        ]
-        rng.shuffle(piles[slot])
-    cards = [piles[slot].pop() for slot in slots]
-    _separate_twins(slots, cards, rng)
-    congruency = rng.choices(list(shares), list(shares.values()))[0]
-    while _are_twins(warmup := (congruency, warmup_dealer.deal(first, congruency)), cards[0]):
-        pass
-
-    specs: list[TrialSpec] = []
-    cue, cued = None, len(config.tasks) > 1
-    gap_ms = config.timing.gap_ms if kind.gap_ms is None else kind.gap_ms
-    for slot, (congruency, spec) in zip([first, *slots], [warmup, *cards], strict=True):
-        cue = (dealer if specs else warmup_dealer).cue(slot, congruency, cue) if cued else None
-        specs.append(replace(spec, cue=cue, fixation_ms=_fixation(config, rng), gap_ms=gap_ms))
-    return specs
-
-
-def _fixation(config: Config, rng: random.Random) -> int:
-    return config.timing.fixation_ms + rng.randint(0, config.timing.jitter_ms)
-
-
-def _are_twins(one: Dealt, other: Dealt) -> bool:
-    return (one[1].word, one[1].ink) == (other[1].word, other[1].ink)
-
-
-def _separate_twins(slots: list[Slot], cards: list[Dealt], rng: random.Random) -> None:
-    """Swap cards between like slots, which keeps every count, until none follows its twin."""
-
-    def twins_among(places: set[int] | range) -> set[int]:
-        return {i for i in places if 0 < i < len(cards) and _are_twins(cards[i], cards[i - 1])}
-
-    like = {slot: [i for i, other in enumerate(slots) if other == slot] for slot in set(slots)}
-    twins = twins_among(range(len(cards)))
-    for _ in range(min(_SWAPS_PER_TRIAL * len(cards), _MOST_SWAPS)):
-        if not twins:
-            return
-        here = rng.choice(sorted(twins)) - rng.randrange(2)
-        there = rng.choice(like[slots[here]])
-        touched = {here, here + 1, there, there + 1}
-        cards[here], cards[there] = cards[there], cards[here]
-        after = twins_among(touched)
-        if len(after) <= len(twins & touched):
-            twins = twins - touched | after
-        else:
-            cards[here], cards[there] = cards[there], cards[here]
-    raise _TwinsError
+def _assignment(config: Config, participant: str) -> tuple[str, list[int]]:
+    """Return the group, and the order of the [[blocks]] entries. Each group gets every order."""
+    order, kinds = config.order, range(len(config.blocks))
+    numbers = re.findall(r"\d+", participant)
+    if not numbers and (order.counterbalance or order.groups):
+        use = (
+            "order.groups takes the group"
+            if order.groups
+            else "order.counterbalance takes the order of blocks"
+        )
+        raise KhromixError(
+            f"--participant {participant!r} has no number, and {use} from it. Use ids such as "
+            "1, 2, 3 or p01, p02."
+        )
+    groups = order.groups or ("",)
+    turn, group = divmod(int(numbers[-1]) - 1 if numbers else 0, len(groups))
+    ordered = latin_order(len(kinds), turn) if order.counterbalance else kinds
+    return groups[group], [kind + 1 for kind in ordered]

@@ -1,98 +1,108 @@
-"""The rows of a trial list."""
+"""A trial: timed displays, accepted answers and factors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Final, Literal, get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Final, Literal, get_args
 
-from khromix_exp.cards.scoring import MYSTERY, CardValue
-from khromix_exp.design.config import Congruency, Task
+from khromix_exp.cards.answers import accepted
+from khromix_exp.cards.scoring import CardValue
+from khromix_exp.design.config import Congruency, Mode
 
 Transition = Literal["first", "repeat", "switch", "pure"]
 TRANSITIONS: Final[tuple[Transition, ...]] = get_args(Transition)
 
 
 @dataclass(frozen=True)
-class TrialSpec:
-    """What is chosen about a trial. All else follows from it and from the trial before."""
+class Display:
+    """`content` is a text or a picture's path. Sizes and places are in screen heights.
 
-    task: Task
-    word: str
-    ink: str
-    card_value: CardValue | None = None
-    cue: str | None = None
-    warmup: bool = False
-    fixation_ms: int = 0
-    gap_ms: int = 0
+    `size` is a height, or a width and a height. A duration of 0 lasts until the answer.
+    """
+
+    kind: Literal["card", "text", "image", "patch"]
+    content: str = ""
+    color: str = ""
+    size: tuple[float, ...] = ()
+    position: tuple[float, float] = (0.0, 0.0)
+    start_ms: float = 0.0
+    duration_ms: float = 0.0
+    until_voice: bool = False
+    value: CardValue | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Trial:
-    """The fields are the columns of plan.csv, in order. Practice is block 0."""
+    """All fields but the last two are columns of plan.csv; docs/data.md explains each.
 
-    trial_id: int
-    block: int
-    trial: int
-    practice: bool
-    warmup: bool
-    task: Task
-    cue: str | None
+    `item` holds the cells of the table's row, if the trial comes from one.
+    """
+
+    trial_id: int = 0
+    block: int = 0
+    trial: int = 0
+    practice: bool = False
+    warmup: bool = False
+    task: str
+    cue: str | None = None
     word: str
     ink: str
     congruency: Congruency | None
-    transition: Transition | None
-    word_repeat: bool
-    ink_repeat: bool
-    answer_repeat: bool
-    negative_priming: bool
-    fixation_ms: int
-    gap_ms: int
-    card_value: CardValue | None
+    transition: Transition | None = None
+    word_repeat: bool = False
+    ink_repeat: bool = False
+    answer_repeat: bool = False
+    negative_priming: bool = False
+    fixation_ms: int = 0
+    gap_ms: int = 0
+    card_value: CardValue | None = None
     expected: str | None
+    block_name: str = ""
+    block_kind: int = 1
+    response_mode: Mode = "voice"
+    assigned_group: str = ""
+    table_row: int | None = None
+    invited: str | None = None
+    planned_s: float | None = None
+    displays: tuple[Display, ...]
+    item: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {**self.item, **{name: getattr(self, name) for name in PLAN_COLUMNS}}
+
+    @property
+    def shown(self) -> tuple[str | None, ...]:
+        """What the trial might draw as an answer, rightly or not."""
+        return self.word, self.ink, self.invited
 
 
-PLAN_COLUMNS: Final = tuple(field.name for field in fields(Trial))
+PLAN_COLUMNS: Final = tuple(each.name for each in fields(Trial))[:-2]
 
 
-def label_block(
-    specs: Sequence[TrialSpec], block: int, mixed: bool, first_id: int, colors: Sequence[str]
-) -> list[Trial]:
-    """Number a block's trials and derive their conditions. Mystery cards are looked past."""
-    trials: list[Trial] = []
-    last: Trial | None = None
-    for index, spec in enumerate(specs):
-        task, word, ink = spec.task, spec.word, spec.ink
-        mystery = word == MYSTERY
-        before = None if mystery else last
-        expected, ignored = (ink, word) if task == "color" else (word, ink)
-        congruency: Congruency = (
-            "congruent" if word == ink else "incongruent" if ignored in colors else "neutral"
-        )
-        transition: Transition = (
-            "first" if before is None else "repeat" if before.task == task else "switch"
-        )
-        trial = Trial(
-            trial_id=first_id + index,
-            block=block,
-            trial=index + 1,
-            practice=block == 0,
-            warmup=spec.warmup,
-            task=task,
-            cue=spec.cue,
-            word=word,
-            ink=ink,
-            congruency=None if mystery else congruency,
-            transition=None if mystery else transition if mixed else "pure",
-            word_repeat=before is not None and before.word == word,
-            ink_repeat=before is not None and before.ink == ink,
-            answer_repeat=before is not None and before.expected == expected,
-            negative_priming=before is not None
-            and before.expected != expected
-            and expected in (before.word, before.ink),
-            fixation_ms=spec.fixation_ms,
-            gap_ms=spec.gap_ms,
-            card_value=spec.card_value,
-            expected=None if mystery else expected,
-        )
-        trials.append(trial)
-        last = last if mystery else trial
-    return trials
+def history(trial: Trial, before: Trial | None, mixed: bool) -> dict[str, Any]:
+    """Return the columns that follow from the trial before."""
+    if trial.expected is None:
+        return {}
+    if before is None:
+        return {"transition": "first" if mixed else "pure"}
+    transition = "repeat" if before.task == trial.task else "switch"
+    ignored = {word for part in before.shown for word in accepted(part)}
+    return {
+        "transition": transition if mixed else "pure",
+        "word_repeat": bool(trial.word) and before.word == trial.word,
+        "ink_repeat": bool(trial.ink) and before.ink == trial.ink,
+        "answer_repeat": before.expected == trial.expected,
+        "negative_priming": before.expected != trial.expected
+        and not ignored.isdisjoint(accepted(trial.expected)),
+    }
+
+
+def lead_ms(trial: Trial, cue_ms: int) -> float:
+    """From the start of the fixation to time zero."""
+    cue = cue_ms + trial.gap_ms if trial.cue else 0
+    return trial.fixation_ms + cue - min([0, *(display.start_ms for display in trial.displays)])
+
+
+def counted(plan: Sequence[Trial]) -> list[Trial]:
+    """Return the trials that are not practice, a warm-up or a mystery card."""
+    return [trial for trial in plan if trial.expected and not (trial.practice or trial.warmup)]

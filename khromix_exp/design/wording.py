@@ -30,6 +30,12 @@ class Texts(Section):
     rule: Line = "For each card, answer with {task}."
     cued_rule: Line = "{cue}: answer with {task}."
     example: Line = 'Here that is "{answer}".'
+    items_by_voice: Line = "Answer each item aloud\n{rules}\n\nBe quick and correct."
+    items_by_keys: Line = "Answer each item with a key\n{rules}\n\nBe quick and correct."
+    item_rule: Line = "Answer with {task}."
+    one_of: Line = "The answers are: {answers}."
+    item_practice: Line = "Practice\n{rules}\n\nThese trials do not count."
+    wait_for_scanner: Line = "Please keep still. The task starts soon."
     by_voice: Line = "Answer each card aloud\n{rules}\n\nSay one word, quickly and correctly."
     by_keys: Line = "Answer each card with a key\n{rules}\n\nBe quick and correct."
     points: Line = (
@@ -45,6 +51,32 @@ class Texts(Section):
     )
     microphone_level: Line = "Microphone level"
     name_patch: Line = "Say this colour"
+    say_word: Line = "Say this word"
+    words_check: Line = (
+        "Microphone check\nSpeak, and watch the bar below move.\n\n"
+        "Next you will see a few words. Say each aloud."
+    )
+    examples_check: Line = (
+        "Microphone check\nSpeak, and watch the bar below move.\n\n"
+        "Next the computer learns your voice. You will be asked for each answer three times.\n"
+        "Say it once each time, as quickly and clearly as you will in the task."
+    )
+    too_loud: Line = "The microphone is too loud: lower its level."
+    too_faint: Line = "The voice is faint: move the microphone closer."
+    nothing_heard: Line = "Nothing was heard."
+    only_the_answer: Line = "Say only the answer, and say it once."
+    unlike_before: Line = "That sounded unlike the other times."
+    check_failed: Line = (
+        'The check did not pass\n"{answer}" was not heard well in three tries. '
+        "Please call the experimenter.\n\n"
+        "Check the microphone's place and level, and that what is shown can be told apart."
+    )
+    sound_alike: Line = (
+        'Two answers sound alike\n"{first}" and "{second}" are hard to tell apart in this voice. '
+        "Please call the experimenter.\n\n"
+        "Record them again, or go on and review more answers afterwards."
+    )
+    check_keys: Line = "R: try again      C: go on anyway      Esc: stop"
     thanks: Line = "Thank you"
     once_more: Line = "Once more, please"
     practice: Line = "Practice\n{rules}\n\nThese cards do not count."
@@ -58,6 +90,7 @@ class Texts(Section):
     not_understood: Line = "Not understood"
     heard: Line = 'Heard "{response}".'
     answer_was: Line = 'The answer was "{answer}".'
+    pause_footer: Line = "The session goes on once this is fixed. Esc stops it."
     paused: Line = "Paused. Please call the experimenter."
     finished: Line = "Finished. Thank you!"
     total_points: Line = "You won {points} points. Perfect play wins {perfect}."

@@ -6,7 +6,7 @@ import io
 import re
 import unicodedata
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
@@ -22,6 +22,7 @@ class Table:
     columns: list[str]
     rows: dict[int, dict[str, str]]
     delimiter: str
+    typed_names: dict[str, str] = field(default_factory=dict)
 
 
 def read_text(path: Path, largest_bytes: int = LARGEST_BYTES) -> str:
@@ -46,8 +47,17 @@ def read_rows(
 
     In a file that is `appended` to, a last row that a power cut tore is left out with a warning.
     """
-    lines = unicodedata.normalize("NFC", read_text(path, largest_bytes)).split("\n")
-    spellings = key_column.replace("_", "[_ -]")
+    return parse_rows(read_text(path, largest_bytes), path, key_column, appended=appended)
+
+
+def plain_name(column: str) -> str:
+    """Spell a column's name as `Table` does."""
+    return re.sub(r"[\s-]+", "_", column.strip().lower())
+
+
+def parse_rows(text: str, path: Path, key_column: str, *, appended: bool = False) -> Table:
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    spellings = re.escape(plain_name(key_column)).replace("_", "[_ -]+")
     key = re.compile(rf'(^|[,;\t])[\s"]*{spellings}[\s"]*([,;\t]|$)', re.IGNORECASE)
     top = next((index for index, line in enumerate(lines) if key.search(line)), None)
     if top is None:
@@ -57,7 +67,8 @@ def read_rows(
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=delimiter != "\t")
     rows: dict[int, list[str]] = {}
     try:
-        header = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in next(reader)]
+        typed = [name.strip() for name in next(reader)]
+        header = [plain_name(name) for name in typed]
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
                 rows[top + reader.line_num] = cells
@@ -79,4 +90,4 @@ def read_rows(
         line: {name: cell for name, cell in zip(header, cells, strict=False) if name}
         for line, cells in rows.items()
     }
-    return Table(columns, named, delimiter)
+    return Table(columns, named, delimiter, dict(zip(header, typed, strict=True)))

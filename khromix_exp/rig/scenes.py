@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from khromix_exp.cards.scoring import CardValue
+from khromix_exp.design.trial import Display
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,25 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Card:
-    word: str
-    ink: str
-    value: CardValue | None
+class Stimulus:
+    """Those of a trial's displays that are up. `lit` turns the photodiode's corner white."""
+
+    displays: tuple[Display, ...]
+    lit: bool = False
 
 
 @dataclass(frozen=True)
-class Patch:
-    """A colour to name in the microphone check. The level meter is shown with it."""
+class Prompt:
+    """An answer to say in the microphone check: a patch of a colour, or else the written word.
 
-    ink: str
+    A patch that is `named` has its word too. The level meter is shown with it.
+    """
+
+    answer: str
+    named: bool = False
+
+
+Patch = Prompt
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,8 @@ class Message:
     title: str
     body: str = ""
     footer: str = ""
-    example: Card | None = None
+    example: Display | None = None
     meter: bool = False
 
 
-Scene = Blank | Fixation | Cue | Card | Patch | Message
+Scene = Blank | Fixation | Cue | Stimulus | Prompt | Message

@@ -8,8 +8,10 @@ from typing import Any, Final
 from khromix_exp.design.config import Config
 from khromix_exp.rig import scenes
 from khromix_exp.rig.audio_buffer import AudioBuffer
-from khromix_exp.rig.card_art import CARD_SIZE, CardArt
+from khromix_exp.rig.card_art import CARD_SIZE
 from khromix_exp.rig.clock import Clock
+from khromix_exp.rig.controls import Controls
+from khromix_exp.rig.display_art import DisplayArt
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR, Painter
 from khromix_exp.rig.scenes import Scene
 from khromix_exp.speech.sound import level_db
@@ -33,17 +35,17 @@ class Screen:
         config: Config,
         buffer: AudioBuffer | None,
         clock: Clock,
+        controls: Controls,
         *,
         photodiode: bool,
         simulated: bool,
     ) -> None:
-        self.clock = clock
+        self.clock, self.controls = clock, controls
         self.watchers: list[Watcher] = []
         self.window = window = painter.window
         self._painter, self._config, self._buffer = painter, config, buffer
-        words, capitals = [*config.colors, *config.neutral_words], config.display.capitals
-        self._cards = CardArt(painter, words, config.display.card, capitals=capitals)
-        self._examples = CardArt(painter, words, config.display.card, (0.0, 0.15), 0.42, capitals)
+        self._art = DisplayArt(painter, config)
+        self._display = lru_cache(64)(self._art.build)
         self._stimuli = lru_cache(64)(self._build)
         self._scene: Scene = scenes.Blank()
         self._pressed: list[str] = []
@@ -65,9 +67,8 @@ class Screen:
             "size_px": list(window.size_px),
             "refresh_hz": window.refresh_hz and round(window.refresh_hz, 2),
             "vertical_sync": window.refresh_hz is not None,
-            "font": painter.font.family,
             "card_height_px": round(CARD_SIZE[1] * window.size_px[1]),
-            "word_size_px": round(self._cards.word_height * window.size_px[1]),
+            "word_size_px": round(self._art.cards.word_height * window.size_px[1]),
         }
 
     def prepare(self, *upcoming: Scene) -> None:
@@ -85,37 +86,39 @@ class Screen:
 
     def hold(self, until: float = math.inf, done: Callable[[], object] = bool) -> None:
         """Keep the scene up until `done()`, or until the next should appear at `until`."""
-        self._pressed = self.window.keys()
+        self._pressed = self._keys()
         while not done() and self.window.frame_before(until):
             if self._has_meter() and self.clock.now() - self._metered > _METER_STEP_S:
                 self._move_meter()
                 self.window.flip(self._frame())
             else:
                 self.window.idle(self._frame(), until)
-            self._pressed = self.window.keys()
+            self._pressed = self._keys()
 
     def wait_for_key(self, *keys: str) -> str:
         """Keep the scene up until one of `keys` is pressed, and return it."""
-        self.window.keys()
+        self._keys()
         self.hold(done=lambda: any(key in keys for key in self._pressed))
         return next(key for key in self._pressed if key in keys)
 
     def timed_key(self, keys: Collection[str], until: float) -> tuple[str, float] | None:
-        """Return the first of `keys` pressed by `until`, and when.
+        """Return the first of `keys` pressed before the frame that should appear at `until`.
 
         Nothing is drawn meanwhile, because waiting for each refresh would round the time to it.
         """
-        while self.clock.now() < until:
-            pressed = self.window.keys()
-            for key in (name.removeprefix("num_") for name in pressed):
+        while self.window.frame_before(until):
+            for key in (name.removeprefix("num_") for name in self._keys()):
                 if key in keys:
                     return key, self.clock.now()
             self.clock.sleep(_KEY_POLL_S)
         return None
 
+    def _keys(self) -> list[str]:
+        return [*self.window.keys(), *self.controls.keys(self.clock.now())]
+
     def _has_meter(self) -> bool:
         scene = self._scene
-        return isinstance(scene, scenes.Patch) or (
+        return isinstance(scene, scenes.Prompt) or (
             isinstance(scene, scenes.Message) and scene.meter
         )
 
@@ -133,7 +136,7 @@ class Screen:
             *self._stimuli(self._scene),
             *(self._meter if self._has_meter() else []),
             *self._always,
-            *self._photodiode[isinstance(self._scene, scenes.Card)],
+            *self._photodiode[isinstance(self._scene, scenes.Stimulus) and self._scene.lit],
         ]
 
     def _build(self, scene: Scene) -> list[Any]:
@@ -146,19 +149,24 @@ class Screen:
                 return [painter.box((0, 0), size, TEXT_COLOR) for size in bars]
             case scenes.Cue(text):
                 return [self._fitted(text, 0.08, 0.15, FAINT_COLOR, bold=True)[0]]
-            case scenes.Card(word, ink, value):
-                return self._cards.card(word, self._ink(ink), value)
-            case scenes.Patch(ink):
-                return [
-                    painter.text(self._config.texts.name_patch, (0, 0.33), 0.05, bold=True),
-                    painter.box((0, 0), (0.44, 0.44), self._config.display.card, 0.03),
-                    painter.box((0, 0), (0.32, 0.32), self._ink(ink), 0.02),
-                ]
+            case scenes.Stimulus(displays):
+                return [part for display in displays for part in self._display(display)]
+            case scenes.Prompt():
+                return self._prompt(scene)
             case scenes.Message():
                 return self._message(scene)
 
-    def _ink(self, name: str) -> str:
-        return self._config.colors.get(name, self._config.cards.neutral_ink_color)
+    def _prompt(self, prompt: scenes.Prompt) -> list[Any]:
+        config, painter = self._config, self._painter
+        color = config.colors.get(prompt.answer)
+        title = config.texts.name_patch if color else config.texts.say_word
+        if color and prompt.named:
+            title = f"{title}: {prompt.answer}"
+        heading = painter.text(title, (0, 0.33), 0.05, bold=True)
+        if not color:
+            return [heading, self._fitted(prompt.answer, 0.11, 0.3, bold=True)[0]]
+        frame = painter.box((0, 0), (0.44, 0.44), config.display.card, 0.03)
+        return [heading, frame, painter.box((0, 0), (0.32, 0.32), color, 0.02)]
 
     def _message(self, message: scenes.Message) -> list[Any]:
         example = message.example
@@ -174,7 +182,7 @@ class Screen:
         footer.pos = (0, -0.44)
         if example is None:
             return [title, body, footer]
-        card = self._examples.card(example.word, self._ink(example.ink), example.value)
+        card = self._art.examples.card(example.content, example.color, example.value)
         return [title, body, footer, *card]
 
     def _fitted(

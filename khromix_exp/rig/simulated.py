@@ -1,13 +1,19 @@
-"""A simulated participant. It sees the screen and speaks; the session gets only its audio."""
+"""A simulated participant. It speaks or presses keys; the session gets only that."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from khromix_exp.cards.scoring import MYSTERY
+import numpy as np
+
+from khromix_exp.cards.answers import accepted
 from khromix_exp.design.config import Config
+from khromix_exp.design.plan_checks import sides
+from khromix_exp.design.trial import Trial, counted
 from khromix_exp.rig import scenes
-from khromix_exp.rig.voice import SyntheticSource
+from khromix_exp.rig.controls import Controls
+from khromix_exp.rig.voice import SyntheticSource, clip_names
 
 _BASE_MS: Final = {"color": 460.0, "name": 400.0}
 _CONGRUENCY_MS: Final = {
@@ -34,44 +40,63 @@ class Spoken:
     rt_ms: float
 
 
-class SimulatedParticipant:
-    """Answers each card, and keeps in `spoken` what it really did, for checking afterwards."""
+def planted_shifts(config: Config, plan: Sequence[Trial]) -> dict[int, float]:
+    """Return the least that each trial's time must move, by id, to give the config's effects."""
+    trials = counted(plan)
+    place = {trial.trial_id: index for index, trial in enumerate(trials)}
+    contrasts = np.zeros((len(config.effects), len(trials)))
+    for contrast, effect in zip(contrasts, config.effects, strict=True):
+        if all(both := sides(effect, trials)):
+            for sign, side in zip((1, -1), both, strict=True):
+                contrast[[place[trial.trial_id] for trial in side]] = sign / len(side)
+    wanted = np.array([effect.planted_ms for effect in config.effects])
+    shifts = np.linalg.lstsq(contrasts, wanted, rcond=None)[0]
+    # Upward only, so that no answer comes too soon to count.
+    return dict(zip(place, (shifts - shifts.min(initial=0)).tolist(), strict=True))
 
-    def __init__(self, config: Config, voice: SyntheticSource, rng: random.Random) -> None:
+
+class SimulatedParticipant:
+    """Answers each trial, and keeps in `spoken` what it really did, for checking afterwards."""
+
+    def __init__(
+        self,
+        config: Config,
+        plan: Sequence[Trial],
+        voice: SyntheticSource,
+        controls: Controls,
+        rng: random.Random,
+    ) -> None:
         self.spoken: list[Spoken] = []
-        self._voice, self._rng = voice, rng
-        self._colors, self._vocabulary = config.colors, config.card_words
-        self._color_cues = config.cues.color
-        self._task: str = config.tasks[0]
-        self._previous_task: str | None = None
+        self._config, self._voice, self._controls, self._rng = config, voice, controls, rng
+        self._shifts = planted_shifts(config, plan) if config.effects else None
+        self._clips = clip_names(config.card_words)
         self._conflicts = rng.randrange(_CONFLICTS_PER_ERROR)
 
     def see(self, scene: scenes.Scene, moment: float) -> None:
-        match scene:
-            case scenes.Message(footer=footer) if footer:
-                self._previous_task = None
-            case scenes.Cue(text):
-                self._task = "color" if text in self._color_cues else "name"
-            case scenes.Patch(ink):
-                self._voice.say(ink, moment + _BASE_MS["color"] / 1000)
-            case scenes.Card(word, ink):
-                answer = self._answer(word, ink)
-                self.spoken.append(answer)
-                self._voice.say(answer.word, moment + answer.rt_ms / 1000)
+        if isinstance(scene, scenes.Prompt):
+            self._voice.say(scene.answer, moment + _BASE_MS["color"] / 1000)
 
-    def _answer(self, word: str, ink: str) -> Spoken:
-        task = self._task
-        if word == MYSTERY:
-            return Spoken(self._rng.choice(list(self._colors)), _BASE_MS["name"])
-        right, other = (ink, word) if task == "color" else (word, ink)
-        congruency = (
-            "congruent" if word == ink else "incongruent" if other in self._colors else "neutral"
-        )
-        switched = self._previous_task not in (None, task)
-        self._previous_task = task
-        rt_ms = _BASE_MS[task] + _CONGRUENCY_MS[task][congruency] + _SWITCH_MS * switched
+    def answer(self, trial: Trial, zero: float) -> None:
+        answer = Spoken(self._word(trial), self._rt_ms(trial) + self._rng.gauss(0, _NOISE_MS))
+        self.spoken.append(answer)
+        moment = zero + (answer.rt_ms + self._config.timing.offset_ms) / 1000
+        if trial.response_mode == "keys":
+            self._controls.press(self._config.response.keys[answer.word], moment)
+        else:
+            self._voice.say(answer.word, moment)
+
+    def _word(self, trial: Trial) -> str:
+        can = self._config.response.keys if trial.response_mode == "keys" else self._clips
+        right = [word for word in accepted(trial.expected) or self._config.answers if word in can]
+        taken = {self._clips[word] for word in right}
+        wrong = [w for w in accepted(trial.invited) if w in can and self._clips[w] not in taken]
         # Errors come at a steady pace, so that even a short session has some and keeps every cell.
-        conflict = word != ink and other in self._vocabulary
-        self._conflicts += conflict
-        slips = conflict and self._conflicts % _CONFLICTS_PER_ERROR == 0
-        return Spoken(other if slips else right, rt_ms + self._rng.gauss(0, _NOISE_MS))
+        self._conflicts += bool(wrong)
+        return wrong[0] if wrong and self._conflicts % _CONFLICTS_PER_ERROR == 0 else right[0]
+
+    def _rt_ms(self, trial: Trial) -> float:
+        task = "name" if trial.task == "name" else "color"
+        if self._shifts is not None:
+            return _BASE_MS["color"] + self._shifts.get(trial.trial_id, 0.0)
+        conflict_ms = _CONGRUENCY_MS[task][trial.congruency or "neutral"]
+        return _BASE_MS[task] + conflict_ms + _SWITCH_MS * (trial.transition == "switch")

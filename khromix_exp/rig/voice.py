@@ -1,7 +1,8 @@
 """The synthetic voice, and a sound source that speaks with it in real time."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, Final
 
@@ -29,6 +30,13 @@ def word_clip(word: str, rate: int) -> Samples:
     return load_clip(path, rate)
 
 
+def clip_names(words: Sequence[str]) -> dict[str, str]:
+    """Return the clip that stands for each word: its own, or else one that is not in use."""
+    known = sorted(clip.stem for clip in CLIPS.glob("*.flac") if clip.stem != "um")
+    spare = cycle([clip for clip in known if clip not in words] or known)
+    return {word: word if word in known else next(spare) for word in words}
+
+
 class SyntheticSource:
     """Stands where the microphone would: room noise, and the words it is told to say."""
 
@@ -40,7 +48,7 @@ class SyntheticSource:
             "sample_rate": _RATE,
             "channels": 1,
         }
-        self._clips = {word: word_clip(word, _RATE) for word in words}
+        self._clips = {word: word_clip(clip, _RATE) for word, clip in clip_names([*words]).items()}
         self._rng = rng
         self._speech: list[tuple[int, Samples]] = []
         self._lock = threading.Lock()

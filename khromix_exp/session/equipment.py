@@ -4,17 +4,18 @@ import gc
 import platform
 import random
 import signal
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any, Final
 
 import numpy as np
 
 import khromix_exp
-from khromix_exp.design.config import Config
+from khromix_exp.design.trial import Trial
 from khromix_exp.rig.clock import Clock
-from khromix_exp.rig.fonts import load_font
+from khromix_exp.rig.controls import Controls
 from khromix_exp.rig.interruptions import Interruptions
 from khromix_exp.rig.live_scorer import LiveScorer
 from khromix_exp.rig.microphone import Microphone
@@ -24,11 +25,13 @@ from khromix_exp.rig.simulated import SimulatedParticipant, Spoken
 from khromix_exp.rig.source import Source, wait_for_sound
 from khromix_exp.rig.voice import SyntheticSource
 from khromix_exp.rig.window import Window
-from khromix_exp.session import texts
-from khromix_exp.session.events import Events
+from khromix_exp.session.events import Events, SessionEvent
+from khromix_exp.session.fonts import item_texts, study_font
+from khromix_exp.session.job import Job
+from khromix_exp.session.marking import marker_listeners
 from khromix_exp.session.rig import Rig
+from khromix_exp.speech.detector import OnsetDetector
 from khromix_exp.speech.recogniser import Recogniser
-from khromix_exp.store.identity import Identity
 
 _PACKAGES: Final = ("psychopy", "vosk", "pocketsphinx", "sounddevice", "numpy", "scipy", "soxr")
 _ASK_FOR_SPEECH: Final = "The microphone is silent. Say something now."
@@ -36,17 +39,6 @@ _NO_SYNC: Final = (
     "The screen has no vertical sync, so a card may light up as much as a frame after its "
     "recorded time."
 )
-
-
-@dataclass(frozen=True)
-class Options:
-    """`screen` counts from 0."""
-
-    mic: str | None = None
-    trial_limit: int | None = None
-    unattended: bool = False
-    photodiode: bool = False
-    screen: int = 0
 
 
 class Equipment(ExitStack):
@@ -59,25 +51,29 @@ class Equipment(ExitStack):
 
     def open(
         self,
-        config: Config,
-        identity: Identity,
+        job: Job,
+        plan: Sequence[Trial],
         recogniser: Recogniser | None,
-        options: Options,
+        detector: OnsetDetector,
         events: Events,
     ) -> Rig:
-        """`recogniser` is None where answers are key presses."""
-        font = load_font(config.display.font)
-        font.check(texts.everything_shown(config))
+        """`recogniser` is None where all answers are key presses."""
+        config, identity, options = job.config, job.identity, job.options
+        font, controls = study_font(config), options.controls or Controls()
+        events.listeners[:0] = self.enter_context(marker_listeners(config))
         source: Source | None = None
         microphone, participant, scorer = None, None, None
         if identity.simulated:
             source = SyntheticSource(config.card_words, np.random.default_rng(identity.seed))
-            participant = SimulatedParticipant(config, source, random.Random(identity.seed))
+            participant = SimulatedParticipant(
+                config, plan, source, controls, random.Random(identity.seed)
+            )
         elif recogniser:
             source = microphone = Microphone(options.mic)
-        if source and recogniser:
+        if source:
             self.callback(source.close)
-            scorer = LiveScorer(source.buffer, recogniser)
+        if source and recogniser:
+            scorer = LiveScorer(source.buffer, recogniser, detector)
             self.callback(scorer.close)
         if microphone:
             wait_for_sound(microphone, lambda: events.emit("notice", _ASK_FOR_SPEECH))
@@ -85,23 +81,29 @@ class Equipment(ExitStack):
         window = Window(config.display.background, options.screen)
         self.callback(window.close)
         self._stop_on_signals(window.interruptions)
+        if options.watched and not any(
+            t.response_mode == "keys" or config.kind(t.block_kind).wait_for_key for t in plan
+        ):
+            window.share_focus()
         screen = Screen(
             Painter(window, font),
             config,
             source.buffer if source else None,
             Clock(),
+            controls,
             photodiode=options.photodiode,
             simulated=identity.simulated,
         )
         if participant:
             screen.watchers.append(participant.see)
+            events.listeners.append(partial(_answer, participant))
             self.spoken = participant.spoken
         # A full collection over all that the libraries built would stall a frame.
         gc.freeze()
         self.callback(gc.unfreeze)
 
         waits_for_keys = not (options.unattended or identity.simulated)
-        rig = Rig(config, screen, scorer, microphone, waits_for_keys, events)
+        rig = Rig(config, screen, scorer, microphone, waits_for_keys, events, identity.simulated)
         _warn_of_flaws(rig)
         self.description = {
             "versions": {
@@ -112,8 +114,10 @@ class Equipment(ExitStack):
             "system": platform.platform(),
             "recogniser": recogniser.name if recogniser else "keys",
             "model": recogniser and recogniser.model,
+            "scorer": detector.description if recogniser else None,
             "microphone": source and source.device,
-            "screen": screen.description,
+            "screen": screen.description
+            | {"font": ", ".join(font.names(item_texts(config))), "fonts": font.used},
             "unattended": options.unattended,
             "photodiode": options.photodiode,
             "consent": None,
@@ -130,6 +134,11 @@ class Equipment(ExitStack):
 
         for kind in (signal.SIGINT, signal.SIGTERM):
             self.callback(signal.signal, kind, signal.signal(kind, request_stop))
+
+
+def _answer(participant: SimulatedParticipant, event: SessionEvent) -> None:
+    if event.kind == "stimulus" and event.trial:
+        participant.answer(event.trial, event.time)
 
 
 def _warn_of_flaws(rig: Rig) -> None:

@@ -5,22 +5,39 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from khromix_exp.design.trial import Trial
+from khromix_exp.rig.live_scorer import ScoredRecording
 from khromix_exp.store.record import Result
 
 Kind = Literal[
-    "start", "block", "cue", "stimulus", "answer", "saved", "notice", "warning", "pause", "end"
+    "start",
+    "screen",
+    "block",
+    "cue",
+    "stimulus",
+    "answer",
+    "saved",
+    "notice",
+    "warning",
+    "pause",
+    "end",
 ]
 
 
 @dataclass(frozen=True)
 class SessionEvent:
-    """`time` is on the rig's clock: a cue's or stimulus's first frame, or an answer's onset."""
+    """`time` is on the rig's clock: a cue's or stimulus's first frame, or an answer's onset.
+
+    `keys` are those that a screen waits for, and `progress` the trials saved and planned.
+    """
 
     kind: Kind
     time: float
     text: str = ""
     trial: Trial | None = None
     result: Result | None = None
+    recording: ScoredRecording | None = None
+    keys: tuple[str, ...] = ()
+    progress: tuple[int, int] | None = None
 
 
 Listener = Callable[[SessionEvent], object]

@@ -1,5 +1,6 @@
-"""The flow of blocks: practice, blocks with breaks, and pauses for faults."""
+"""The flow of blocks: practice, blocks with breaks, fixed times, and pauses."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,21 +9,23 @@ from itertools import groupby
 from typing import Final
 
 from khromix_exp.cards.scoring import block_points
-from khromix_exp.design.trial import Trial
+from khromix_exp.design.schedule import SAVING_MS
+from khromix_exp.design.trial import Trial, lead_ms
 from khromix_exp.rig.clock import wall_time
-from khromix_exp.rig.quality import AUTOMATIC_GAIN, GainDetector
 from khromix_exp.rig.scenes import Blank, Message
 from khromix_exp.session import texts
+from khromix_exp.session.monitor import Monitor, Pause
 from khromix_exp.session.pauses import keep_trying, recover
-from khromix_exp.session.results import make_result
+from khromix_exp.session.responses import Answer
+from khromix_exp.session.results import Origins, make_result
 from khromix_exp.session.rig import Rig
-from khromix_exp.session.trial import Answer, Shown, TroubleError, run_trial
+from khromix_exp.session.trial import Shown, TroubleError, run_trial
+from khromix_exp.speech.talker import Talker
 from khromix_exp.store.writer import SessionWriter
 
 # Long enough for the click of the space bar to stay out of the first recording.
 _SETTLE_S: Final = 0.6
-_MOST_GATED_SILENCES: Final = 3
-_SAVING: Final = "saving_failed"
+_LATE_S: Final = 0.02
 
 
 class TrialLimitError(Exception):
@@ -30,20 +33,27 @@ class TrialLimitError(Exception):
 
 
 class Flow:
-    """Runs the trials that are not yet saved, and saves each before the next starts."""
+    """Runs the trials that are not yet saved, and saves each before the next starts.
 
-    def __init__(self, rig: Rig, writer: SessionWriter, limit: int | None) -> None:
+    `clock_s` is what the session's clock reads now.
+    """
+
+    def __init__(
+        self, rig: Rig, writer: SessionWriter, limit: int | None, clock_s: float = 0.0
+    ) -> None:
         self.points: list[tuple[int, int]] = []
-        self._rig, self._writer = rig, writer
-        self._left = limit
-        self._run_start = rig.now()
+        self._rig, self._writer, self._left = rig, writer, limit
+        self._origins = Origins(rig.now() - clock_s, rig.now(), rig.now())
+        self._monitor = Monitor(rig)
         self._tally: Counter[str] = Counter()
-        self._gain = GainDetector()
-        self._gated_silences = 0
-        self._trouble: str | None = None
+        self._pause: Pause | None = None
+        self._instructed: tuple[str, ...] = ()
+        self._schedule_zero = 0.0
+        self._planned = 0
         self._warnings_saved = len(rig.events.warnings)
 
     def run(self, plan: Sequence[Trial], use_criterion: bool) -> None:
+        self._planned = len(plan)
         for block, group in groupby(plan, key=lambda trial: trial.block):
             trials = list(group)
             for lot in (
@@ -79,39 +89,73 @@ class Flow:
             return
         if self._left == 0:
             raise TrialLimitError
-        points = self.points[-1][0] if self.points else None
-        rig.tell(texts.block_intro(rig.config, trials, blocks, points, self._note()))
-        rig.events.emit("block", trial=waiting[0])
-        start_time = self._settle()
-        for trial in waiting:
+        self._introduce(trials, blocks)
+        start_time = self._begin(waiting[0])
+        for trial, following in zip(waiting, [*waiting[1:], None], strict=True):
             if self._left == 0:
                 raise TrialLimitError
             while trial.trial_id not in self._writer.done:
-                if self._trouble:
-                    start_time = self._pause(self._trouble)
+                if rig.screen.controls.pause_requested:
+                    self._pause = self._pause or Pause("experimenter", "")
+                if self._pause:
+                    self._wait_out(self._pause)
+                    start_time = self._begin(trial)
+                start_time = self._fixed_start(trial) or start_time
+                closing_s = (SAVING_MS + rig.config.follow_up_ms(trial.practice)) / 1000
+                latest = (self._fixed_start(following) or math.inf) - closing_s
                 try:
-                    start_time = run_trial(rig, trial, start_time, partial(self._save, trial))
+                    start_time = run_trial(
+                        rig, trial, start_time, partial(self._save, trial), latest
+                    )
                 except TroubleError as error:
-                    self._trouble = str(error)
+                    self._pause = Pause(str(error), str(error))
             self._left = self._left and self._left - 1
         rig.screen.hold(start_time)
 
-    def _settle(self) -> float:
-        rig = self._rig
-        rig.screen.hold(rig.screen.show(Blank()) + 0.05)
-        rig.screen.window.interruptions.disturbance = None
-        return rig.now() + _SETTLE_S
+    def _introduce(self, trials: Sequence[Trial], blocks: int) -> None:
+        rig, config = self._rig, self._rig.config
+        pages = config.kind(trials[0].block_kind).instructions
+        for text in pages if pages != self._instructed else ():
+            rig.tell(texts.page(text, config.texts.go_on))
+        self._instructed = pages
+        points = self.points[-1][0] if self.points else None
+        rig.tell(texts.block_intro(config, trials, blocks, points, self._note()))
 
-    def _pause(self, trouble: str) -> float:
-        rig, wording = self._rig, self._rig.config.texts
-        if trouble == _SAVING:
-            rig.tell(Message(wording.paused, "The trial is saved now.", wording.go_on))
-        else:
-            recover(rig, trouble)
-        self._trouble, self._gated_silences, self._run_start = None, 0, rig.now()
-        self._writer.begin_run(trouble, {"started": wall_time()})
+    def _begin(self, trial: Trial) -> float:
+        """Start a block, or start it again after a pause. Return when its next trial starts."""
+        rig, screen, kind = self._rig, self._rig.screen, self._rig.config.kind(trial.block_kind)
+        key, press = "" if trial.practice else kind.wait_for_key, None
+        if key and not rig.simulated:
+            screen.show(Message(rig.config.texts.wait_for_scanner))
+            rig.events.emit("notice", f"Waiting for the scanner's key, {key}.")
+            screen.hold(done=lambda: True)  # Drops any earlier pulse.
+            press = screen.timed_key([key], math.inf)
+        began = self._origins.block = press[1] if press else rig.now()
+        rig.events.emit("block", "", began, trial=trial)
+        screen.hold(screen.show(Blank()) + 0.05)
+        screen.window.interruptions.disturbance = None
+        first_zero = began + kind.first_trial_ms / 1000
+        self._schedule_zero = first_zero - (trial.planned_s or 0)
+        lead_s = lead_ms(trial, rig.config.timing.cue_ms) / 1000
+        return first_zero - lead_s if key else rig.now() + _SETTLE_S
+
+    def _fixed_start(self, trial: Trial | None) -> float | None:
+        if trial is None or trial.planned_s is None:
+            return None
+        return (
+            self._schedule_zero
+            + trial.planned_s
+            - lead_ms(trial, self._rig.config.timing.cue_ms) / 1000
+        )
+
+    def _wait_out(self, pause: Pause) -> None:
+        rig = self._rig
+        recover(rig, pause.trouble)
+        self._pause, self._origins.run, rig.screen.controls.pause_requested = None, rig.now(), False
+        if rig.scorer:
+            rig.scorer.talker = Talker()  # As rescoring does, at each run.
+        self._writer.begin_run(pause.name, {"started": wall_time()})
         keep_trying(rig, self._writer.save_info)
-        return self._settle()
 
     def _note(self) -> str:
         """Sum up the block just run, for the experimenter."""
@@ -126,35 +170,24 @@ class Flow:
         return note
 
     def _save(self, trial: Trial, shown: Shown, answer: Answer) -> None:
-        rig, recording, verdict = self._rig, answer.recording, answer.verdict
-        recogniser = rig.scorer.recogniser.name if rig.scorer else "keys"
-        result = make_result(trial, shown, answer, rig.config, recogniser, self._run_start)
+        rig, recording, events = self._rig, answer.recording, self._rig.events
+        result = make_result(rig, trial, shown, answer, self._origins)
+        onset = None if result.rt_ms is None else shown.zero + result.rt_ms / 1000
+        events.emit("answer", "", onset, trial=trial, result=result)
         samples = recording.samples if recording else None
-        rig.events.emit("answer", "", answer.onset_time, trial=trial, result=result)
         paused = keep_trying(rig, partial(self._writer.add, trial, result, samples))
-        rig.events.emit("saved", trial=trial, result=result)
-        self._tally[{True: "right", False: "wrong", None: result.status}[result.correct]] += 1
-
-        self._gated_silences = self._gated_silences + 1 if "only_zeros" in verdict.reasons else 0
-        # Lost audio is over and done with; any other fault needs fixing.
-        broken = verdict.status == "fault" and verdict.reasons != ("audio_gap",)
-        if broken or self._gated_silences >= _MOST_GATED_SILENCES:
-            self._trouble = verdict.reasons[0]
-        elif paused:
-            self._trouble = _SAVING
-        self._store_warnings(shown, answer)
-
-    def _store_warnings(self, shown: Shown, answer: Answer) -> None:
-        rig, recording = self._rig, answer.recording
-        if shown.dropped_frames:
-            rig.events.warn("Frames were dropped. dropped_frames and cue_to_card_ms show where.")
-        if rig.screen.window.interruptions.wall_clock_jumped:
-            rig.events.warn(
-                "The wall clock jumped. Durations are unaffected; start times may be off."
-            )
-        spoke = recording and answer.verdict.status == "ok"
-        if recording and spoke and self._gain.suspects(recording.samples, recording.rate):
-            rig.events.warn(AUTOMATIC_GAIN)
-        if len(rig.events.warnings) > self._warnings_saved:
-            self._warnings_saved = len(rig.events.warnings)
+        progress = self._writer.saved, self._planned
+        events.emit("saved", trial=trial, result=result, recording=recording, progress=progress)
+        if result.recogniser != "none":
+            self._tally[{True: "right", False: "wrong", None: result.status}[result.correct]] += 1
+        if (
+            trial.planned_s is not None
+            and shown.zero > self._schedule_zero + trial.planned_s + _LATE_S
+        ):
+            events.warn("Some trials started late. clock_s has their real times.")
+        self._pause = self._monitor.after(trial, answer, result)
+        if paused and not self._pause:
+            self._pause = Pause("saving_failed", "The trial is saved now.")
+        if len(events.warnings) > self._warnings_saved:
+            self._warnings_saved = len(events.warnings)
             keep_trying(rig, self._writer.save_info)

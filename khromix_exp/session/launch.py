@@ -1,172 +1,208 @@
-"""A session from its first screen to its last."""
+"""A session from its lock to its last screen."""
 
 import random
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
-from khromix_exp.design.config import Config
 from khromix_exp.design.lists import read_list
 from khromix_exp.design.plan import make_plan
 from khromix_exp.design.trial import Trial
 from khromix_exp.errors import KhromixError
 from khromix_exp.rig.clock import now, wall_time
+from khromix_exp.rig.devices import same_microphone
 from khromix_exp.rig.scenes import Message
 from khromix_exp.rig.simulated import Spoken
 from khromix_exp.rig.window import EscapeError, check_display
 from khromix_exp.session import texts
-from khromix_exp.session.equipment import Equipment, Options
+from khromix_exp.session.alarms import Quality, judge_quality
+from khromix_exp.session.equipment import Equipment
 from khromix_exp.session.events import Events, Listener
 from khromix_exp.session.flow import Flow, TrialLimitError
+from khromix_exp.session.job import Job
 from khromix_exp.session.mic_check import check_microphone
+from khromix_exp.session.preflight import study_notes
 from khromix_exp.session.rig import Rig
+from khromix_exp.session.scorers import CALIBRATION, calibration_file, session_recogniser, stand_ins
+from khromix_exp.speech.detector import open_detector
 from khromix_exp.speech.recogniser import Recogniser
-from khromix_exp.store.identity import Identity, SaveError, check_new, lock_participant
+from khromix_exp.speech.talker import Talker
+from khromix_exp.store.identity import SaveError, check_new, lock_participant
+from khromix_exp.store.reader import load_session
 from khromix_exp.store.resume import Stored, mark_complete, reopen
 from khromix_exp.store.writer import SessionWriter
 
 
-@dataclass(frozen=True)
-class Job:
-    """What to run. `open_recogniser` is called once the quick checks have passed."""
-
-    config: Config
-    identity: Identity
-    options: Options
-    open_recogniser: Callable[[], Recogniser]
-    resume: bool = False
-    trial_list: Path | None = None
-
-
 @dataclass
 class Outcome:
-    """`saved` of the `planned` trials are on disk. `spoken` is a simulated participant's log."""
+    """`saved` of the trials of `plan` are on disk. `spoken` is a simulated participant's log."""
 
-    planned: int
+    plan: list[Trial]
     saved: int = 0
     spoken: list[Spoken] = field(default_factory=list)
+    quality: Quality | None = None
 
 
 def start_session(job: Job, listeners: Sequence[Listener]) -> Outcome:
     """Run or resume a session. A new one's folder is made only as its first trial starts."""
-    config, identity, events = job.config, job.identity, Events(listeners, now)
-    folder, by_voice = identity.folder.path, config.response.mode == "voice"
-    if identity.simulated and not by_voice:
-        raise KhromixError('--simulate speaks, so it needs response.mode = "voice", not "keys".')
+    identity, events, folder = job.identity, Events(listeners, now), job.identity.folder.path
     with lock_participant(identity.out, identity.participant):
-        stored = reopen(identity, config) if job.resume else None
+        stored = reopen(identity, job.config, job.options.seed) if job.options.resume else None
         plan = _plan(job, stored)
-        if stored and all(trial.trial_id in stored.done for trial in plan):
+        outcome = Outcome(plan, sum(t.trial_id in stored.done for t in plan) if stored else 0)
+        if stored and outcome.saved == len(plan):
             mark_complete(identity.folder, stored)
             events.emit("end", f"{folder} is complete; there is nothing to resume.")
-            return Outcome(len(plan), len(plan))
+            return outcome
         check_display()
-        if recogniser := job.open_recogniser() if by_voice else None:
-            _check_same_model(recogniser, stored)
-            voice = "a synthetic voice" if identity.simulated else "the microphone"
-            events.emit("start", f"Session {folder}: {recogniser.name} listens to {voice}.")
-        outcome = _run(job, plan, stored, recogniser, events)
-    rest = " Add --resume to go on." if outcome.saved < outcome.planned else ""
-    saved = f"Saved {outcome.saved} of {outcome.planned} trials in {folder}.{rest}"
+        with Equipment() as equipment, suppress(EscapeError):
+            _run(job, stored, equipment, events, outcome)
+    rest = " Add --resume to go on." if outcome.saved < len(plan) else ""
+    saved = (
+        f"Saved {outcome.saved} of {len(plan)} trials in {folder}.{rest}\n{outcome.quality or ''}"
+    )
     nothing = "Stopped before the first trial. Nothing was saved."
-    events.emit("end", saved if folder.exists() else nothing)
+    events.emit("end", saved.strip() if folder.exists() else nothing)
     return outcome
 
 
 def _plan(job: Job, stored: Stored | None) -> list[Trial]:
-    listed = job.trial_list and read_list(job.trial_list, job.config)
+    listed = job.options.trial_list and read_list(job.options.trial_list, job.config)
     if stored is None:
         check_new(job.identity)
         return listed or make_plan(job.config, job.identity.seed, job.identity.participant)
-    if listed and listed != stored.plan:
+    if listed and not stored.has_plan(listed):
         raise KhromixError(
-            f"Cannot resume: {job.trial_list} is not the list that the session began with. "
-            "Leave out --list; a resume follows plan.csv."
+            f"Cannot resume: {job.options.trial_list} is not the list that the session began "
+            "with. Leave out --list; a resume follows plan.csv."
         )
     return stored.plan
 
 
 def _run(
-    job: Job,
-    plan: list[Trial],
-    stored: Stored | None,
-    recogniser: Recogniser | None,
-    events: Events,
-) -> Outcome:
-    outcome = Outcome(len(plan), sum(t.trial_id in stored.done for t in plan) if stored else 0)
-    with Equipment() as equipment, suppress(EscapeError):
-        rig = equipment.open(job.config, job.identity, recogniser, job.options, events)
-        run, outcome.spoken = equipment.description, equipment.spoken
-        if stored and not job.options.mic:
-            _check_same_microphone(stored.info["runs"][-1], run)
-        run["trial_list"] = job.trial_list and job.trial_list.name
-        if not _introduce(rig, job, run):
-            events.emit("notice", "The participant declined.")
-            return outcome
-        run["started"] = wall_time()
-        writer = SessionWriter(job.identity, job.config, plan, run, stored)
-        flow, ended_by = Flow(rig, writer, job.options.trial_limit), "error"
-        try:
-            flow.run(plan, use_criterion=not job.options.unattended)
-            ended_by = "end"
-        except TrialLimitError:
-            ended_by = "trial_limit"
-        except EscapeError:
-            ended_by = "escape"
-            raise
-        except KhromixError as error:
-            raise KhromixError(
-                f"{error}\nThe session was stopped with {writer.saved} trials saved in "
-                f"{writer.folder.path}. Add --resume to the same command to go on."
-            ) from error
-        finally:
-            outcome.saved = writer.saved
-            try:
-                writer.close(ended_by)
-            except SaveError as error:
-                events.warn(f"{error} Once it is fixed, --resume completes the files.")
-        for page in texts.ending(job.config, flow.points):
-            rig.tell(page)
-    return outcome
+    job: Job, stored: Stored | None, equipment: Equipment, events: Events, outcome: Outcome
+) -> None:
+    config, options, plan, folder = job.config, job.options, outcome.plan, job.identity.folder
+    calibration = calibration_file(config, options.calibration, folder if stored else None)
+    detector = open_detector(calibration)
+    recogniser = _recogniser(job, stored, events) if config.by_voice else None
+    voice = "a synthetic voice" if options.simulate else "the microphone"
+    how = f"{recogniser.name} listens to {voice}" if recogniser else "answers are key presses"
+    events.emit("start", f"Session {folder.path}: {how}.", progress=(outcome.saved, len(plan)))
+
+    rig = equipment.open(job, plan, recogniser, detector, events)
+    run, outcome.spoken = equipment.description, equipment.spoken
+    if stored and not options.mic:
+        _check_same_microphone(stored.info["runs"][-1], run)
+    run["trial_list"] = options.trial_list and options.trial_list.name
+    waiting = (trial for trial in plan if not stored or trial.trial_id not in stored.done)
+    if not _introduce(rig, job, next(waiting), run):
+        events.emit("notice", "The participant declined.")
+        return
+    # Only the time of day spans a restart, and it may have been set back meanwhile.
+    zero = stored.info["runs"][0].get("clock_zero_unix") if stored else None
+    clock_s = max(time.time() - zero, stored.clock_s) if stored and zero else 0.0
+    run |= {"started": wall_time(), "clock_zero_unix": round(time.time() - clock_s, 4)}
+    files = {CALIBRATION: calibration.read_bytes()} if calibration else {}
+    writer = SessionWriter(job.identity, config, plan, run, stored, files)
+    flow = Flow(rig, writer, options.trial_limit, clock_s)
+    use_criterion = not options.unattended and not (recogniser and recogniser.name == "none")
+    try:
+        _run_trials(flow, writer, plan, use_criterion, events)
+    finally:
+        outcome.saved = writer.saved
+        with suppress(KhromixError):
+            outcome.quality = judge_quality(load_session(folder.path).trials)
+    for page in texts.ending(config, flow.points):
+        rig.tell(page)
+    if outcome.quality and outcome.quality.grade != "good" and rig.waits_for_keys:
+        rig.tell(Message("For the experimenter", str(outcome.quality), config.texts.close))
 
 
-def _check_same_model(recogniser: Recogniser, stored: Stored | None) -> None:
-    first = stored.info["runs"][0] if stored else {}
-    was = first.get("recogniser"), (first.get("model") or {}).get("sha256")
-    if stored and was != (recogniser.name, recogniser.model.get("sha256")):
+def _run_trials(
+    flow: Flow, writer: SessionWriter, plan: list[Trial], use_criterion: bool, events: Events
+) -> None:
+    ended_by = "error"
+    try:
+        flow.run(plan, use_criterion)
+        ended_by = "end"
+    except TrialLimitError:
+        ended_by = "trial_limit"
+    except EscapeError:
+        ended_by = "escape"
+        raise
+    except KhromixError as error:
         raise KhromixError(
-            f"Cannot resume with another recogniser or model. The session began with {was[0]} "
-            f"and {first.get('model')}; choose those with --recogniser and --model."
+            f"{error}\nThe session was stopped with {writer.saved} trials saved in "
+            f"{writer.folder.path}. Add --resume to the same command to go on."
+        ) from error
+    finally:
+        try:
+            writer.close(ended_by)
+        except SaveError as error:
+            events.warn(f"{error} Once it is fixed, --resume completes the files.")
+
+
+def _recogniser(job: Job, stored: Stored | None, events: Events) -> Recogniser:
+    config, options = job.config, job.options
+    first = stored.info["runs"][0] if stored else {}
+    name = options.recogniser or first.get("recogniser") or config.response.recogniser
+    for note in study_notes(config, name):
+        events.emit("notice", note)
+    if options.simulate and (words := stand_ins(config)):
+        events.emit(
+            "notice",
+            f"The synthetic voice says other words in place of {shorten(', '.join(words), 80)}. "
+            "This tests the design and its timing, not how well those words are recognised.",
         )
+    recogniser = session_recogniser(
+        config,
+        name,
+        options.model,
+        job.identity.folder if stored else None,
+        simulated=options.simulate,
+        fall_back=options.fall_back,
+    )
+    digest = (first.get("model") or {}).get("sha256")
+    same_model = name == "examples" or digest == recogniser.model.get("sha256")
+    if stored and not (first.get("recogniser") == recogniser.name and same_model):
+        raise KhromixError(
+            "Cannot resume with another recogniser or model. The session began with "
+            f"{first.get('recogniser')} and {first.get('model')}; choose those with --recogniser "
+            "and --model."
+        )
+    return recogniser
 
 
 def _check_same_microphone(before: dict[str, Any], run: dict[str, Any]) -> None:
     """Another microphone has another lag, and an unplugged one is replaced without a word."""
     old, new = ((entry.get("microphone") or {}).get("name") for entry in (before, run))
-    if old != new:
+    if not same_microphone(old, new):
         raise KhromixError(
             f"The session used the microphone {old!r}, and the default is now {new!r}. Plug the "
             "first one in, or name the other with --mic if you accept a shift in reaction times."
         )
 
 
-def _introduce(rig: Rig, job: Job, run: dict[str, Any]) -> bool:
+def _introduce(rig: Rig, job: Job, first: Trial, run: dict[str, Any]) -> bool:
     """Show all that comes before the trials. Return False if the participant declines."""
-    wording = job.config.texts
+    wording, scorer = job.config.texts, rig.scorer
     if rig.events.warnings and rig.waits_for_keys:
         footer = "Press SPACE to go on anyway, or Esc to stop"
         rig.tell(Message("For the experimenter", "\n\n".join(rig.events.warnings), footer))
-    if wording.consent and not job.resume:
+    if wording.consent and not job.options.resume:
         for text in wording.consent[:-1]:
             rig.tell(texts.page(text, wording.go_on))
         if rig.tell(texts.page(wording.consent[-1], wording.consent_keys), "y", "n") == "n":
             return False
         run["consent"] = "given" if rig.waits_for_keys else "not asked"
-    for page in texts.instructions(job.config):
+    for page in texts.instructions(job.config, first):
         rig.tell(page)
-    if rig.scorer and not job.options.unattended:
-        rng = random.Random(job.identity.seed)
-        run["microphone_check"] = check_microphone(rig, rig.scorer, rng)
+    if scorer and not job.options.unattended:
+        run["microphone_check"] = check_microphone(rig, scorer, random.Random(job.identity.seed))
+        # Rescoring has only the trials to learn the speaker's level from.
+        run["model"], scorer.talker = scorer.recogniser.model, Talker()
     return True

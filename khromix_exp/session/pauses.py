@@ -46,8 +46,12 @@ def keep_trying(rig: Rig, save: Callable[[], None]) -> bool:
 
 
 def recover(rig: Rig, trouble: str) -> None:
-    """Return once the equipment works again."""
-    cause, microphone, wording = _CAUSES[trouble], rig.microphone, rig.config.texts
+    """Return once the equipment works again. Any other `trouble` is a text to show until Space."""
+    cause, microphone, wording = _CAUSES.get(trouble), rig.microphone, rig.config.texts
+    if cause is None:
+        rig.events.emit("pause", trouble)
+        rig.tell(Message(wording.paused, trouble, wording.go_on))
+        return
     _announce(rig, cause, meter=microphone is not None)
     if microphone and (trouble not in _DISTURBANCES or microphone.buffer.trouble()):
         _await_microphone(rig, microphone)
@@ -80,8 +84,7 @@ def _announce(rig: Rig, cause: str, meter: bool) -> None:
 
 
 def _pause_message(rig: Rig, cause: str, meter: bool) -> Message:
-    footer = "The session goes on once this is fixed. Esc stops it."
-    return Message(rig.config.texts.paused, cause, footer, meter=meter)
+    return Message(rig.config.texts.paused, cause, rig.config.texts.pause_footer, meter=meter)
 
 
 def _give_up_time(rig: Rig, patience_s: float) -> float:

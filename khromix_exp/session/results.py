@@ -1,34 +1,43 @@
 """Turning what a trial observed into the columns that are stored."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from khromix_exp.cards.answers import error_type, is_correct
-from khromix_exp.design.config import Config
 from khromix_exp.design.trial import Trial
+from khromix_exp.session.responses import Answer
+from khromix_exp.session.rig import Rig
 from khromix_exp.session.scoring import score
-from khromix_exp.session.trial import Answer, Shown
+from khromix_exp.session.trial import Shown
 from khromix_exp.store.layout import recording_name
 from khromix_exp.store.record import Result
 
 
-def make_result(
-    trial: Trial, shown: Shown, answer: Answer, config: Config, recogniser: str, run_start: float
-) -> Result:
+@dataclass
+class Origins:
+    """When the session, its present run and its present block began, on the rig's clock."""
+
+    session: float
+    run: float
+    block: float
+
+
+def make_result(rig: Rig, trial: Trial, shown: Shown, answer: Answer, origins: Origins) -> Result:
+    config = rig.config
     recording, verdict, offset_ms = answer.recording, answer.verdict, config.timing.offset_ms
-    card_time = shown.card_time
+    card_time = shown.zero
 
     def after_card(moment: float | None, less_ms: float = 0.0) -> float | None:
         return None if moment is None else round(1000 * (moment - card_time) - less_ms, 2)
 
-    scoring = score(verdict, trial.word, trial.ink, config)
+    scoring = score(verdict, trial.columns, config, rig.simulated)
     judged = (scoring.status, scoring.response, trial.expected)
     onset_s, end_s = verdict.onset_s, verdict.end_s
     return Result(
         **asdict(scoring),
         correct=is_correct(*judged),
-        error_type=error_type(*judged, trial.word, trial.ink, config.colors),
+        error_type=error_type(*judged, trial.shown, config.colors),
         rt_ms=after_card(answer.onset_time, offset_ms),
-        recogniser=recogniser,
+        recogniser=rig.scorer.recogniser.name if rig.scorer and recording else "keys",
         audio=recording_name(trial.trial_id) if recording and config.response.keep_audio else None,
         card_sample=recording.card_sample if recording else None,
         onset_sample=round(onset_s * recording.rate) if recording and onset_s is not None else None,
@@ -39,8 +48,11 @@ def make_result(
         if recording and end_s
         else None,
         verdict_ms=after_card(recording.provisional_time) if recording else None,
-        card_ms=round(1000 * (answer.card_off_time - card_time), 2),
+        card_ms=round(1000 * ((shown.removed or rig.now()) - card_time), 2),
         cue_to_card_ms=shown.cue_time and round(1000 * (card_time - shown.cue_time), 2),
         dropped_frames=shown.dropped_frames,
-        card_time_s=round(card_time - run_start, 5),
+        card_time_s=round(card_time - origins.run, 5),
+        clock_s=round(card_time - origins.session, 5),
+        block_start_s=round(origins.block - origins.session, 5),
+        display_times_ms=shown.timeline.real_times(card_time),
     )

@@ -23,6 +23,7 @@ class Rig:
     microphone: Microphone | None
     waits_for_keys: bool
     events: Events
+    simulated: bool = False
 
     def now(self) -> float:
         return self.screen.clock.now()
@@ -31,6 +32,8 @@ class Rig:
         """Show a message until one of `keys` is pressed. With nobody there, take the first."""
         keys = keys or ("space",)
         shown = self.screen.show(message)
+        text = f"{message.title}\n{message.body}".strip()
+        self.events.emit("screen", text, keys=keys if self.waits_for_keys else ())
         if self.waits_for_keys:
             return self.screen.wait_for_key(*keys)
         self.screen.hold(shown + _READING_S)

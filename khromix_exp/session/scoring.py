@@ -1,9 +1,12 @@
 """From a verdict on the audio to the stored judgement, live or when rescoring."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from khromix_exp.cards.scoring import MYSTERY
+from khromix_exp.cards.answers import accepted
 from khromix_exp.design.config import Config
+from khromix_exp.rig.voice import clip_names
 from khromix_exp.speech.verdict import Verdict
 
 
@@ -16,16 +19,28 @@ class Scoring:
     disfluency: str | None
     needs_review: bool
     review_reason: str | None
+    onset_confidence: float | None
 
 
-def score(verdict: Verdict, word: str, ink: str, config: Config) -> Scoring:
-    """`word` and `ink` are the card's."""
+def score(verdict: Verdict, trial: Mapping[Any, Any], config: Config, simulated: bool) -> Scoring:
+    """`trial` holds the columns of the plan."""
     status, disfluency, reasons = verdict.status, verdict.disfluency, list(verdict.reasons)
+    shown = [
+        word
+        for name in ("expected", "invited", "word", "ink")
+        for word in accepted(trial.get(name))
+    ]
     response = verdict.response and config.meaning(verdict.response)
-    if word == MYSTERY and status == "unrecognized":
-        status = "ok"
+    if simulated and response and response not in shown:
+        clips = clip_names(config.card_words)
+        response = next((w for w in (*shown, *clips) if clips.get(w) == response), response)
+    if not trial["expected"]:
+        status = "ok" if status == "unrecognized" else status
         reasons = [reason for reason in reasons if reason != "unrecognized"]
-    elif word != MYSTERY and response and response not in (*config.colors, word, ink):
-        # Nobody says a neutral word that is not on the card; the recogniser has likely erred.
+    elif response and response not in shown and response not in config.answers:
+        # Nobody says a word that is neither shown nor an answer; the recogniser has likely erred.
         reasons.append("unlikely_word")
-    return Scoring(response, status, disfluency, bool(reasons), " ".join(reasons) or None)
+    confidence = None if verdict.confidence is None else round(verdict.confidence, 3)
+    return Scoring(
+        response, status, disfluency, bool(reasons), " ".join(reasons) or None, confidence
+    )

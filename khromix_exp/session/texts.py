@@ -4,21 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
-from khromix_exp.cards.scoring import MYSTERY, value_label
-from khromix_exp.design.config import Config, Task
-from khromix_exp.design.trial import Trial
+from khromix_exp.cards.answers import accepted, is_correct
+from khromix_exp.cards.scoring import MYSTERY, CardValue, value_label
+from khromix_exp.design.config import TASKS, Config
+from khromix_exp.design.dealer import card_trial
+from khromix_exp.design.language import listed
+from khromix_exp.design.letters import in_capitals, isolated, key_hints
+from khromix_exp.design.trial import Display, Trial
 from khromix_exp.design.wording import PLACEHOLDER
-from khromix_exp.rig.scenes import Card, Message
+from khromix_exp.rig.scenes import Message
 from khromix_exp.session.scoring import Scoring
 
+UNJUDGED: Final = "word_not_judged"
+
 _LONGEST_TITLE: Final = 50
+_MOST_LISTED_ANSWERS: Final = 8
 
 
 def fill(text: str, **values: object) -> str:
-    return PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
+    return PLACEHOLDER.sub(lambda match: isolated(str(values[match[1]]), text), text)
 
 
-def page(text: str, footer: str, example: Card | None = None) -> Message:
+def page(text: str, footer: str, example: Display | None = None) -> Message:
     """A short first line is the title."""
     title, _, body = text.strip().partition("\n")
     if len(title) > _LONGEST_TITLE:
@@ -26,19 +33,28 @@ def page(text: str, footer: str, example: Card | None = None) -> Message:
     return Message(title, body.strip(), footer, example)
 
 
-def instructions(config: Config) -> list[Message]:
+def instructions(config: Config, first: Trial) -> list[Message]:
     texts, cards = config.texts, config.cards
-    if texts.instructions:
+    if texts.instructions or config.kind(first.block_kind).instructions:
         return [page(text, texts.go_on) for text in texts.instructions]
+    spoken = first.response_mode == "voice"
+    if config.stimuli:
+        how = texts.items_by_voice if spoken else texts.items_by_keys
+        pages = [page(fill(how, rules=_rules(config, [first])), texts.go_on)]
+        return pages + [page(texts.points, texts.go_on)] * bool(cards.values)
     word, ink = list(config.colors)[:2]
     on_card = bool(cards.values) and cards.show_values == "card"
-    example = Card(word, ink, 2 if on_card else None)
-    how = texts.by_voice if config.response.mode == "voice" else texts.by_keys
-    pages = [page(fill(how, rules=_rules(config, config.tasks, example)), texts.go_on, example)]
+
+    def card(word: str, ink: str, value: CardValue | None = None) -> Display:
+        return card_trial(config, "color", word, ink, value).displays[0]
+
+    rules = _rules(config, [first], every_task=True, example={"color": ink, "name": word})
+    how = texts.by_voice if spoken else texts.by_keys
+    pages = [page(fill(how, rules=rules), texts.go_on, card(word, ink, 2 if on_card else None))]
     if cards.values:
-        pages.append(page(texts.points, texts.go_on, Card(ink, word, "x2") if on_card else None))
+        pages.append(page(texts.points, texts.go_on, card(ink, word, "x2") if on_card else None))
     if cards.mystery:
-        pages.append(page(texts.mystery, texts.go_on, Card(MYSTERY, cards.neutral_ink, None)))
+        pages.append(page(texts.mystery, texts.go_on, card(MYSTERY, cards.neutral_ink)))
     return pages
 
 
@@ -47,38 +63,39 @@ def block_intro(
 ) -> Message:
     """`points` and the experimenter's `note` are about the block before."""
     texts, block = config.texts, trials[0].block
-    tasks = [task for task in config.tasks if any(trial.task == task for trial in trials)]
-    mixed = any(trial.transition not in ("pure", None) for trial in trials)
-    rules = _rules(config, config.tasks if mixed else tasks)
+    rules = _rules(config, trials, any(trial.transition not in ("pure", None) for trial in trials))
     if block == 0:
-        text = fill(texts.practice if trials[0].trial == 1 else texts.practice_again, rules=rules)
+        first = texts.item_practice if config.stimuli else texts.practice
+        text = fill(first if trials[0].trial == 1 else texts.practice_again, rules=rules)
     else:
         text = fill(
             texts.rest if block > 1 else texts.block, block=block, blocks=blocks, rules=rules
         )
     if points is not None:
         text += "\n\n" + fill(texts.block_points, points=points)
+    note = "" if config.display.feedback == "never" else note
     return page(text, f"{texts.go_on}\n{note}".strip())
 
 
 def after_answer(config: Config, trial: Trial, scoring: Scoring | None) -> Message | None:
     """What follows a card: feedback on `scoring`, and a value that was held back."""
     texts, lines, title = config.texts, [], ""
-    if scoring and scoring.status != "fault" and config.display.gives_feedback(trial.practice):
-        right = scoring.status == "ok" and trial.expected in (None, scoring.response)
+    unjudged = scoring and (scoring.status == "fault" or UNJUDGED in (scoring.review_reason or ""))
+    if scoring and not unjudged and config.display.gives_feedback(trial.practice):
+        right = is_correct(scoring.status, scoring.response, trial.expected)
         others = {"ok": texts.wrong, "no_response": texts.too_slow}
         title = texts.right if right else others.get(scoring.status, texts.not_understood)
-        if scoring.response and config.response.mode == "voice":
+        if scoring.response and trial.response_mode == "voice":
             lines.append(fill(texts.heard, response=scoring.response))
         if trial.expected and not right:
-            lines.append(fill(texts.answer_was, answer=trial.expected))
-    if config.cards.show_values == "after" and trial.card_value is not None:
+            lines.append(fill(texts.answer_was, answer=accepted(trial.expected)[0]))
+    if config.shows_values_after and trial.card_value is not None:
         title = f"{title}   {value_label(trial.card_value)}".strip()
     return Message(title, " ".join(lines)) if title else None
 
 
 def microphone_intro(config: Config) -> Message:
-    text = fill(config.texts.microphone_check, colors=", ".join(config.colors))
+    text = fill(config.texts.microphone_check, colors=listed(config.answers, config.language))
     return replace(page(text, config.texts.go_on), meter=True)
 
 
@@ -96,25 +113,35 @@ def ending(config: Config, points: Sequence[tuple[int, int]]) -> list[Message]:
 
 
 def everything_shown(config: Config) -> list[str]:
-    """All the text that the font must draw."""
+    """All the text that the font must draw, apart from a table's displays and cues."""
     words = [*config.colors, *config.neutral_words]
-    shown = [*words, *config.cues.color, *config.cues.name, config.cards.neutral_ink]
-    shown += [word.upper() for word in words if config.display.capitals]
+    shown = [*words, *config.vocabulary, *config.cues.color, *config.cues.name]
+    shown += [in_capitals(word, config.language) for word in words if config.display.capitals]
     for _, text in config.texts:
         shown += [PLACEHOLDER.sub("", text)] if isinstance(text, str) else text
-    return shown
+    return [*shown, *(text for blocks in config.blocks for text in blocks.instructions)]
 
 
-def _rules(config: Config, tasks: Sequence[Task], example: Card | None = None) -> str:
+def _rules(
+    config: Config,
+    trials: Sequence[Trial],
+    every_task: bool = False,
+    example: dict[str, str] | None = None,
+) -> str:
+    """Say what to answer with. Where a table's task is its own, its instructions do that."""
     texts, lines = config.texts, []
-    for task in tasks:
+    used = {trial.task for trial in trials}
+    tasks = config.tasks if every_task and config.tasks else [t for t in TASKS if t in used]
+    for task in tasks if not config.stimuli or len(used) == 1 else ():
         meaning = texts.color_task if task == "color" else texts.name_task
-        rule = texts.cued_rule if len(tasks) > 1 else texts.rule
+        rule = (
+            texts.item_rule if config.stimuli else texts.cued_rule if len(tasks) > 1 else texts.rule
+        )
         lines.append(fill(rule, cue=" / ".join(config.cues.of(task)), task=meaning))
         if example:
-            answer = example.ink if task == "color" else example.word
-            lines[-1] += " " + fill(texts.example, answer=answer)
-    if config.response.mode == "keys":
-        keys = config.response.keys
-        lines.append("     ".join(f"{key.upper()} = {color}" for color, key in keys.items()))
+            lines[-1] += " " + fill(texts.example, answer=example[task])
+    if trials[0].response_mode == "keys":
+        lines.append(key_hints(config.response.keys))
+    elif config.stimuli and len(config.answers) <= _MOST_LISTED_ANSWERS:
+        lines.append(fill(texts.one_of, answers=listed(config.answers, config.language)))
     return "\n".join(lines)

@@ -31,6 +31,8 @@ def repair(folder: SessionFolder, header: bytes) -> None:
     present = folder.trials.read_bytes() if folder.trials.exists() else b""
     backup = folder.backup.read_bytes() if folder.backup.exists() else b""
     truth = backup[: backup.rfind(b"\n") + 1]
+    while truth.count(b'"') % 2:  # It was torn at a line break inside a cell.
+        truth = truth[: truth.rfind(b"\n", 0, -1) + 1]
     if not truth.startswith(header):
         cause = f"{folder.backup.name} is missing or damaged"
     elif _rows(present) > _rows(truth):

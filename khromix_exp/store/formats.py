@@ -1,11 +1,12 @@
 """The columns of each format version. Those of a released version never change."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Final
 
 from khromix_exp.design.trial import Trial
 from khromix_exp.files import durable
+from khromix_exp.files.formulas import guarded_unless_number
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,28 @@ class Format:
     def trials(self) -> tuple[str, ...]:
         return ("participant", "session", *self.plan, *self.results, "run", "simulated")
 
+    @property
+    def header(self) -> bytes:
+        """The first line of trials.csv."""
+        return durable.csv_lines([map(_safe, self.trials)])
+
+    def with_table(self, columns: Sequence[str]) -> "Format":
+        """A table's own columns follow the plan's."""
+        return replace(self, plan=tuple(dict.fromkeys([*self.plan, *columns])))
+
     def plan_csv(self, plan: Sequence[Trial]) -> bytes:
-        rows = ([getattr(trial, column) for column in self.plan] for trial in plan)
-        return durable.csv_lines([self.plan, *rows])
+        columns = self.with_table(list(plan[0].item)).plan
+        return durable.csv_lines([map(_safe, columns), *(cells(t.columns, columns) for t in plan)])
+
+
+def cells(row: Mapping[str, Any], columns: Sequence[str]) -> list[Any]:
+    return [_safe(row[column]) for column in columns]
+
+
+def _safe(cell: Any) -> Any:
+    """Keep a spreadsheet from running text. Signs alone, such as +++ or @@@, can run nothing."""
+    runnable = isinstance(cell, str) and any(character.isalnum() for character in cell)
+    return guarded_unless_number(cell) if runnable else cell
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -46,5 +66,12 @@ VERSION_1: Final = Format(
         "needs_review"
     ),
 )
-FORMATS: Final = {1: VERSION_1}
-CURRENT: Final = VERSION_1
+VERSION_2: Final = Format(
+    2,
+    VERSION_1.plan
+    + _names("block_name block_kind response_mode assigned_group table_row invited planned_s"),
+    VERSION_1.results + _names("onset_confidence clock_s block_start_s display_times_ms"),
+    VERSION_1.scoring + _names("onset_confidence"),
+)
+FORMATS: Final = {1: VERSION_1, 2: VERSION_2}
+CURRENT: Final = VERSION_2

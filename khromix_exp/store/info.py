@@ -38,3 +38,9 @@ def read_info(folder: SessionFolder) -> dict[str, Any]:
         if not isinstance(info.get(key), kind):
             raise KhromixError(f"{folder.info}: {key} is {info.get(key)!r}. Restore the original.")
     return dict(info)
+
+
+def table_columns(info: dict[str, Any]) -> list[str]:
+    """Return the columns of the session's table of items, if it had one."""
+    items = (info["config"].get("stimuli") or {}).get("items") or [{}]
+    return list(items[0])

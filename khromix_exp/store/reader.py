@@ -14,7 +14,7 @@ from khromix_exp.cards.answers import error_type, is_correct
 from khromix_exp.design.config import Config
 from khromix_exp.errors import KhromixError
 from khromix_exp.store.formats import FORMATS
-from khromix_exp.store.info import read_info
+from khromix_exp.store.info import read_info, table_columns
 from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, RATERS_DISAGREE
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.points import points_table
@@ -53,10 +53,11 @@ def read_live_trials(folder: SessionFolder, info: dict[str, Any]) -> pd.DataFram
     """Return the trials as they were scored in the session. Empty text stays ""."""
     columns = FORMATS[info["format_version"]]
     needed = (*columns.plan, *columns.scoring, *_CLOCK, "audio", "sample_rate", "run")
-    trials = _read_trials(folder.trials, needed)
-    _warn_if_altered(folder, trials)
+    own = table_columns(info)
+    trials = _read_trials(folder.trials, needed, own)
+    _warn_if_altered(folder, trials, own)
     if info["complete"]:
-        _check_whole(folder, trials)
+        _check_whole(folder, trials, own)
     # Repeated practice has the highest ids, but came before the blocks.
     trials = trials.sort_values(
         ["practice", "trial_id"], ascending=[False, True], ignore_index=True
@@ -113,8 +114,8 @@ def read_config(folder: SessionFolder, info: dict[str, Any]) -> Config:
         raise KhromixError(f"{folder.info}, in config: {explain(error)}") from error
 
 
-def _read_trials(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    trials = read_table(path, list(dict.fromkeys(["trial_id", *required])))
+def _read_trials(path: Path, required: Sequence[str], own: Sequence[str] = ()) -> pd.DataFrame:
+    trials = read_table(path, list(dict.fromkeys(["trial_id", *required])), own)
     doubled = trials["trial_id"][trials["trial_id"].duplicated()]
     if len(doubled):
         raise KhromixError(
@@ -124,12 +125,12 @@ def _read_trials(path: Path, required: Sequence[str]) -> pd.DataFrame:
     return trials
 
 
-def _warn_if_altered(folder: SessionFolder, trials: pd.DataFrame) -> None:
+def _warn_if_altered(folder: SessionFolder, trials: pd.DataFrame, own: Sequence[str]) -> None:
     if not folder.backup.is_file() or folder.backup.read_bytes() == folder.trials.read_bytes():
         return
     columns = ["task", "word", "ink", "congruency", "transition", "expected", "response", "status"]
-    columns += ["trial_id", "rt_ms"]
-    original = read_table(folder.backup, columns)[columns].round(0)
+    columns = list(dict.fromkeys([*columns, "trial_id", "rt_ms", *own]))
+    original = read_table(folder.backup, columns, own)[columns].round(0)
     unchanged = len(original.merge(trials[columns].round(0)))
     if unchanged < max(len(original), len(trials)):
         warnings.warn(
@@ -140,8 +141,8 @@ def _warn_if_altered(folder: SessionFolder, trials: pd.DataFrame) -> None:
         )
 
 
-def _check_whole(folder: SessionFolder, trials: pd.DataFrame) -> None:
-    planned = read_table(folder.plan, ["trial_id"])["trial_id"]
+def _check_whole(folder: SessionFolder, trials: pd.DataFrame, own: Sequence[str]) -> None:
+    planned = read_table(folder.plan, ["trial_id"], own)["trial_id"]
     lost = planned[~planned.isin(trials["trial_id"])]
     if len(lost):
         raise KhromixError(
@@ -194,10 +195,11 @@ def _lay_reviews(trials: pd.DataFrame, log: ReviewLog) -> None:
 
 
 def _judge(trials: pd.DataFrame, colors: Sequence[str]) -> None:
-    rows = trials[["status", "response", "expected", "word", "ink"]].to_numpy().tolist()
+    shown = trials.columns.intersection(["word", "ink", "invited"])
+    rows = trials[["status", "response", "expected", *shown]].to_numpy().tolist()
     trials["correct"] = pd.array([is_correct(*row[:3]) for row in rows], dtype="Int64")
     kinds = [
-        error_type(status, response, expected, word, ink, colors) or ""
-        for status, response, expected, word, ink in rows
+        error_type(status, response, expected, parts, colors) or ""
+        for status, response, expected, *parts in rows
     ]
     trials["error_type"] = pd.Series(kinds, dtype=str)

@@ -28,3 +28,7 @@ class Result:
     cue_to_card_ms: float | None
     dropped_frames: int
     card_time_s: float
+    onset_confidence: float | None
+    clock_s: float
+    block_start_s: float
+    display_times_ms: str

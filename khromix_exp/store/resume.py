@@ -20,17 +20,24 @@ from khromix_exp.store.identity import Identity, saving
 from khromix_exp.store.info import read_info
 from khromix_exp.store.layout import SessionFolder, recording_name, spare_name
 
+_MOST_CHANGES = 12
+
 
 @dataclass(frozen=True)
 class Stored:
-    """`done` maps each saved trial's id to whether it was correct."""
+    """`done` maps each saved trial's id to whether it was correct. `clock_s` is the last one's."""
 
     info: dict[str, Any]
     plan: list[Trial]
     done: dict[int, bool | None]
+    clock_s: float
+
+    def has_plan(self, plan: list[Trial]) -> bool:
+        content = FORMATS[self.info["format_version"]].plan_csv(plan)
+        return bool(hashlib.sha256(content).hexdigest() == self.info["plan_sha256"])
 
 
-def reopen(identity: Identity, config: Config) -> Stored:
+def reopen(identity: Identity, config: Config, seed: int | None = None) -> Stored:
     """Check that a session can go on with this config, and make its files whole."""
     folder = identity.folder
     if not folder.path.is_dir():
@@ -42,29 +49,30 @@ def reopen(identity: Identity, config: Config) -> Stored:
     columns = FORMATS[info["format_version"]]
     changes = [
         *_changes(_settings(parse_config(info["config"], folder.info)), _settings(config), ""),
+        *(_changes(info["seed"], seed, "--seed") if seed is not None else ()),
         *_changes(info["simulated"], identity.simulated, "--simulate"),
         *(_changes(info["info"], identity.info, "--info") if identity.info else ()),
     ]
     if changes:
         raise KhromixError(
             f"Cannot resume {folder.path} with a changed config:\n  "
-            + "\n  ".join(changes)
+            + "\n  ".join(changes[:_MOST_CHANGES])
             + "\nUse the original settings, which session.json lists, or start a new --session."
         )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         plan = read_list(folder.plan, config)
-    if hashlib.sha256(columns.plan_csv(plan)).hexdigest() != info["plan_sha256"]:
+    if not Stored(info, plan, {}, 0).has_plan(plan):
         raise KhromixError(
             f"Cannot resume: {folder.plan} is not the list that the session began with. Restore "
             f"it, or make it again with `khromix design` and --seed {info['seed']}."
         )
     with saving(folder.path):
-        repair(folder, durable.csv_lines([columns.trials]))
-        rows = csv.DictReader(io.StringIO(folder.backup.read_text(encoding="utf-8")))
+        repair(folder, columns.with_table(list(plan[0].item)).header)
+        rows = list(csv.DictReader(io.StringIO(folder.backup.read_text(encoding="utf-8"))))
         done = {int(row["trial_id"]): {"1": True, "0": False}.get(row["correct"]) for row in rows}
         _set_aside_unfinished_audio(folder, done)
-    return Stored(info, plan, done)
+    return Stored(info, plan, done, float(rows[-1].get("clock_s") or 0) if rows else 0.0)
 
 
 def mark_complete(folder: SessionFolder, stored: Stored) -> None:
@@ -76,8 +84,15 @@ def mark_complete(folder: SessionFolder, stored: Stored) -> None:
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    # A model or font may have moved; the model is compared by its fingerprint instead.
-    return config.model_dump(mode="json", exclude={"response": {"model"}, "display": {"font"}})
+    # Files and ports may have moved; models, tables and pictures are compared by their contents.
+    moved = {
+        "response": {"model", "calibration"},
+        "display": {"font"},
+        "stimuli": {"table", "folder", "lines"},
+        "markers": {"serial"},
+    }
+    settings = config.model_dump(mode="json", exclude=moved)
+    return {k: v for k, v in settings.items() if k not in ("format_version", "analysis", "info")}
 
 
 def _changes(old: Any, new: Any, name: str) -> Iterator[str]:
@@ -88,7 +103,15 @@ def _changes(old: Any, new: Any, name: str) -> Iterator[str]:
         for number, pair in enumerate(zip(old, new, strict=True), 1):
             yield from _changes(*pair, f"{name}[{number}]")
     elif old != new:
-        yield f"{name} was {old!r}, and is now {new!r}"
+        yield f"{name} was {_brief(old)}, and is now {_brief(new)}"
+
+
+def _brief(value: Any) -> str:
+    return (
+        f"{len(value)} entries"
+        if isinstance(value, list) and len(repr(value)) > 200
+        else repr(value)
+    )
 
 
 def _set_aside_unfinished_audio(folder: SessionFolder, done: dict[int, bool | None]) -> None:

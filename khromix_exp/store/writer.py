@@ -5,7 +5,7 @@ A call that raises SaveError may be repeated.
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -17,7 +17,7 @@ from khromix_exp.design.config import Config
 from khromix_exp.design.trial import Trial
 from khromix_exp.files import durable
 from khromix_exp.store.backup import mirror
-from khromix_exp.store.formats import CURRENT, FORMATS
+from khromix_exp.store.formats import CURRENT, FORMATS, cells
 from khromix_exp.store.identity import Identity, check_new, saving
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.record import Result
@@ -34,11 +34,15 @@ class SessionWriter:
         plan: Sequence[Trial],
         run: dict[str, Any],
         stored: Stored | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
+        """A new folder also gets `files`, by their paths in it."""
         self.folder = identity.folder
         self.done = dict(stored.done) if stored else {}
         self._identity, self._plan = identity, plan
-        self._format = FORMATS[stored.info["format_version"]] if stored else CURRENT
+        self._format = FORMATS[
+            stored.info["format_version"] if stored else CURRENT.version
+        ].with_table(list(plan[0].item))
         if stored:
             self._info = {**stored.info, "runs": [*stored.info["runs"], run]}
             self.save_info()
@@ -55,7 +59,7 @@ class SessionWriter:
             "config": config.model_dump(mode="json"),
             "runs": [run],
         }
-        self._create()
+        self._create(files or {})
 
     @property
     def run(self) -> dict[str, Any]:
@@ -73,7 +77,7 @@ class SessionWriter:
         row = {
             "participant": self._identity.participant,
             "session": self._identity.session,
-            **asdict(trial),
+            **trial.columns,
             **asdict(result),
             "run": len(self._info["runs"]),
             "simulated": self._identity.simulated,
@@ -82,7 +86,7 @@ class SessionWriter:
             if trial.trial_id not in self.done:
                 if result.audio and samples is not None:
                     durable.replace(self.folder.path / result.audio, self._flac(samples, result))
-                line = durable.csv_lines([[row[column] for column in self._format.trials]])
+                line = durable.csv_lines([cells(row, self._format.trials)])
                 durable.append(self.folder.backup, line)
                 self.done[trial.trial_id] = result.correct
             mirror(self.folder)
@@ -107,14 +111,17 @@ class SessionWriter:
     def _write_info(self, folder: SessionFolder) -> None:
         durable.replace(folder.info, durable.json_bytes(self._info))
 
-    def _create(self) -> None:
+    def _create(self, files: Mapping[str, bytes]) -> None:
         check_new(self._identity)
         with saving(self.folder.path), durable.replacing(self.folder.path) as place:
             draft = SessionFolder(place)
             draft.audio.mkdir(parents=True)
             durable.write(draft.plan, self._format.plan_csv(self._plan), "xb")
             for table in (draft.backup, draft.trials):
-                durable.write(table, durable.csv_lines([self._format.trials]), "xb")
+                durable.write(table, self._format.header, "xb")
+            for name, content in files.items():
+                (place / name).parent.mkdir(parents=True, exist_ok=True)
+                durable.write(place / name, content, "xb")
             self._write_info(draft)
 
     def _flac(self, samples: NDArray[np.float32], result: Result) -> bytes:

@@ -52,4 +52,4 @@ def test_an_error_forfeits_the_top_card_and_an_unjudged_answer_changes_nothing()
 )
 def test_answers_to_blue_in_red_ink(status, response, correct, kind):
     assert is_correct(status, response, "red") is correct
-    assert error_type(status, response, "red", "blue", "red", ["red", "green", "blue"]) == kind
+    assert error_type(status, response, "red", ("blue", "red"), ["red", "green", "blue"]) == kind

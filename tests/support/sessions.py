@@ -20,7 +20,7 @@ CARD_SAMPLE = 8_000
 def make_result(trial, **changes):
     """A right answer at 600 ms, with any columns changed."""
     columns = dict.fromkeys(field.name for field in fields(Result)) | {
-        "response": trial.expected or "red",
+        "response": (trial.expected or "red").partition("|")[0],
         "status": "ok",
         "rt_ms": 600.0,
         "needs_review": False,
@@ -33,6 +33,8 @@ def make_result(trial, **changes):
         "card_ms": 1100.0,
         "dropped_frames": 0,
         "card_time_s": 3.0 * trial.trial_id,
+        "clock_s": 3.0 * trial.trial_id,
+        "block_start_s": 0.0,
     }
     columns |= changes
     columns["correct"] = is_correct(columns["status"], columns["response"], trial.expected)

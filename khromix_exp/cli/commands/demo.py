@@ -1,6 +1,5 @@
 """`khromix demo`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,21 +24,19 @@ def demo(
     from khromix_exp.cli.summary import print_counts, print_points, print_recovery, print_saved
     from khromix_exp.cli.terminal import follow
     from khromix_exp.design.loading import load_config
-    from khromix_exp.session.equipment import Options
-    from khromix_exp.session.launch import Job
-    from khromix_exp.speech.opening import open_recogniser
-    from khromix_exp.store.identity import Identity
+    from khromix_exp.session.job import Options, make_job
     from khromix_exp.store.layout import SessionFolder
 
     check_out(out / "results")
     session = SessionFolder.next_session(out, _PARTICIPANT)
-    identity = Identity(out, _PARTICIPANT, session, seed, simulated=True)
-    config = load_config("demo")
-    opener = partial(open_recogniser, config.vocabulary, model, recogniser, fall_back=True)
-    outcome = follow(Job(config, identity, Options(), opener))
-    if outcome.saved < outcome.planned:
+    options = Options(
+        seed=seed, simulate=True, recogniser=recogniser.value, model=model, fall_back=True
+    )
+    job = make_job(load_config("demo"), _PARTICIPANT, session, out, {}, options)
+    outcome = follow(job)
+    if outcome.saved < len(outcome.plan):
         return
-    analysis = analyze(identity.folder.path)
+    analysis = analyze(job.identity.folder.path)
     analysis.save(out / "results")
     print_counts(analysis)
     print_points(analysis)

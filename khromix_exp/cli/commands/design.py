@@ -17,19 +17,33 @@ def design(
     seed: SeedOption = None,
     participant: Annotated[str, typer.Option(help="Whose list to make.")] = "1",
     session: SessionOption = 1,
+    preview: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save pictures of the trials here.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a different file.")] = False,
 ) -> None:
-    """Write the trial list that a session would follow, and print its counts."""
+    """Check a study, write the trial list that a session would follow, and print its counts."""
     from khromix_exp.cli.design_summary import print_design
+    from khromix_exp.cli.output import warn
     from khromix_exp.design.loading import load_config
     from khromix_exp.design.plan import default_seed, make_plan
     from khromix_exp.files import durable
+    from khromix_exp.rig.preview import Preview
+    from khromix_exp.session.fonts import study_font
+    from khromix_exp.session.preflight import check_study
+    from khromix_exp.session.previews import save_previews
     from khromix_exp.store.formats import CURRENT
     from khromix_exp.store.layout import check_participant
 
     seed = default_seed(check_participant(participant), session) if seed is None else seed
     settings = load_config(config)
     plan = make_plan(settings, seed, participant)
+    font = study_font(settings)
+    for note in check_study(settings, font):
+        warn(note)
+    if preview:
+        saved = save_previews(Preview(settings, font), plan, preview)
+        print(f"Saved {saved} pictures in {preview}.", file=sys.stderr)
     content = CURRENT.plan_csv(plan)
     if out is None:
         print(content.decode(), end="")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from khromix_exp.cli.options import ModelOption, RecogniserName, RecogniserOption
+from khromix_exp.cli.options import CalibrationOption, ModelOption, SessionRecogniserOption
 from khromix_exp.cli.output import progress_bar
 
 if TYPE_CHECKING:
@@ -17,24 +17,22 @@ _NOTABLE_MS = 10
 def rescore(
     paths: Annotated[list[Path], typer.Argument(help="Session folders, or folders above them.")],
     model: ModelOption = None,
-    recogniser: RecogniserOption = RecogniserName.VOSK,
+    recogniser: SessionRecogniserOption = None,
+    calibration: CalibrationOption = None,
 ) -> None:
     """Score stored audio again. Earlier scorings and reviewers' decisions are kept."""
     from functools import partial
 
     from khromix_exp.session.rescore import Rescorer
-    from khromix_exp.speech.opening import open_recogniser
     from khromix_exp.store.reader import find_sessions
     from khromix_exp.store.recordings import open_with_audio
 
     sessions = open_with_audio(find_sessions(paths), Rescorer)
     for number, session in enumerate(sessions, 1):
-        own = session.config.response.model
-        folder = model or (Path(own) if own else None)
-        opened = open_recogniser(session.config.vocabulary, folder, recogniser)
+        scorer = session.open_scorer(recogniser and recogniser.value, model, calibration)
         with progress_bar() as bar:
             task = bar.add_task(f"Session {number} of {len(sessions)}", total=len(session.trials))
-            done = session.run(opened, partial(bar.advance, task))
+            done = session.run(*scorer, partial(bar.advance, task))
         _print_changes(done)
 
 

@@ -1,18 +1,17 @@
 """`khromix run`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from khromix_exp.cli.options import (
+    CalibrationOption,
     ConfigArgument,
     ModelOption,
-    RecogniserName,
-    RecogniserOption,
     SeedOption,
     SessionOption,
+    SessionRecogniserOption,
 )
 
 
@@ -26,7 +25,8 @@ def run(
         str | None, typer.Option(help="A microphone's number, or part of its name.")
     ] = None,
     model: ModelOption = None,
-    recogniser: RecogniserOption = RecogniserName.VOSK,
+    recogniser: SessionRecogniserOption = None,
+    calibration: CalibrationOption = None,
     screen: Annotated[int, typer.Option(min=1, help="Which screen shows the cards.")] = 1,
     info: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Record a group, an age or so.")
@@ -57,23 +57,29 @@ def run(
     from khromix_exp.cli.extras import load_hook, parse_info
     from khromix_exp.cli.terminal import follow
     from khromix_exp.design.loading import load_config
-    from khromix_exp.design.plan import default_seed
-    from khromix_exp.session.equipment import Options
-    from khromix_exp.session.launch import Job
-    from khromix_exp.speech.opening import open_recogniser
-    from khromix_exp.store.identity import Identity
-    from khromix_exp.store.layout import check_participant
+    from khromix_exp.session.job import Options, make_job
 
-    participant = check_participant(participant)
-    seed = default_seed(participant, session) if seed is None else seed
-    identity = Identity(out, participant, session, seed, simulate, parse_info(info or []))
-    settings = load_config(config)
-    hooks = [load_hook(on_card)] if on_card else []
-    options = Options(mic, trials, unattended, photodiode, screen - 1)
-    model = model or (Path(settings.response.model) if settings.response.model else None)
-    opener = partial(open_recogniser, settings.vocabulary, model, recogniser)
-    outcome = follow(Job(settings, identity, options, opener, resume, trial_list), *hooks)
+    options = Options(
+        resume=resume,
+        seed=seed,
+        trial_list=trial_list,
+        trial_limit=trials,
+        mic=mic,
+        screen=screen - 1,
+        recogniser=recogniser and recogniser.value,
+        model=model,
+        calibration=calibration,
+        simulate=simulate,
+        unattended=unattended,
+        photodiode=photodiode,
+    )
+    job = make_job(load_config(config), participant, session, out, parse_info(info or []), options)
+    outcome = follow(job, *([load_hook(on_card)] if on_card else []))
+    if simulate:
+        for effect in job.config.effects:
+            print(f"Planted in this simulation: {effect.name} = {effect.planted_ms:g} ms.")
+    folder = job.identity.folder
+    if any(folder.audio.glob("*.flac")):
+        print(f'Check flagged answers: khromix review "{folder.path}"')
     if outcome.saved:
-        folder = identity.folder.path
-        print(f'Check flagged answers: khromix review "{folder}"')
-        print(f'See the effects:       khromix analyze "{folder}"')
+        print(f'See the effects:       khromix analyze "{folder.path}"')

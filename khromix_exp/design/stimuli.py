@@ -1,0 +1,76 @@
+"""The parts of a config that describe a study from a table, its effects and its markers."""
+
+from typing import Annotated, Final, Literal
+
+from pydantic import Field, StrictBool, StrictInt, model_validator
+
+from khromix_exp.design.fields import Label, Levels, Section
+
+KINDS: Final = ("text", "image", "patch")
+FILLED_IN: Final = ("items", "lines", "folder", "pictures")
+
+Name = Annotated[Label, Field(min_length=1)]
+
+
+class Show(Section):
+    """Any value may hold {column}, so each is text until a row fills it in."""
+
+    text: str | None = None
+    image: str | None = None
+    patch: str | None = None
+    color: str = "#f2f2f2"
+    size: Levels = Field(default=(), max_length=2)
+    position: tuple[Label, Label] = ("0", "0")
+    start_ms: Label = "0"
+    duration_ms: Label = "0"
+    until: Literal["answer", "voice"] = "answer"
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "Show":
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise ValueError("needs exactly one of text, image and patch")
+        return self
+
+
+class Stimuli(Section):
+    table: str = Field(min_length=1)
+    sheet: str = ""
+    answer: Name
+    distractor: str = ""
+    cue: str = ""
+    factors: Levels = ()
+    show: tuple[Show, ...] = Field(min_length=1, max_length=20)
+    # Loading fills these in, so that a stored session holds its whole table.
+    items: tuple[dict[str, str], ...] = ()
+    lines: tuple[int, ...] = ()
+    folder: str = ""
+    pictures: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.items[0]) if self.items else ()
+
+
+class Effect(Section):
+    """The first level's mean time less the second's. `planted_ms` is for --simulate."""
+
+    name: Name
+    factor: Name
+    difference: tuple[Label, Label]
+    where: dict[str, Label] = Field(default_factory=dict)
+    planted_ms: float = Field(default=60.0, ge=-300, le=300)
+
+
+class Markers(Section):
+    """A code is 1 to 255, or a {column} that holds one. 0 sends nothing."""
+
+    lsl: StrictBool = False
+    stream: Name = "Khromix"
+    serial: str = ""
+    baud: StrictInt = Field(default=115_200, ge=300, le=4_000_000)
+    pulse_ms: StrictInt = Field(default=10, ge=0, le=100)
+    block: Label = "0"
+    cue: Label = "1"
+    stimulus: Label = "2"
+    answer: Label = "3"
+    wrong_answer: Label = ""

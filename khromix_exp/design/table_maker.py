@@ -1,0 +1,90 @@
+"""Making blocks of trials from a study's table."""
+
+import random
+import warnings
+from dataclasses import replace
+
+from khromix_exp.design.config import Blocks, Config
+from khromix_exp.design.items import item_trial
+from khromix_exp.design.shuffle import Limit, limited_order
+from khromix_exp.design.stimuli import Stimuli
+from khromix_exp.design.table import count
+from khromix_exp.design.templates import cell, matches
+from khromix_exp.design.trial import Trial
+from khromix_exp.errors import KhromixError
+
+
+class TableMaker:
+    def __init__(self, config: Config, stimuli: Stimuli, group: str, rng: random.Random) -> None:
+        self._config, self._group, self._rng = config, group, rng
+        self._rows = [item_trial(config, stimuli, row + 1) for row in range(len(stimuli.items))]
+
+    def practice(self, kind: Blocks) -> list[Trial]:
+        rows = self._chosen(self._config.practice.where or kind.where, practice=True)
+        return self._timed(self._sample(rows, self._config.practice.trials, None), kind)
+
+    def block(self, kind: Blocks) -> list[Trial]:
+        trials = self._chosen(kind.where)
+        trials = self._shuffled(trials, kind) if kind.shuffle else trials
+        warmups = self._sample(trials, kind.warmup, trials[0])[::-1]
+        return self._timed([*(replace(trial, warmup=True) for trial in warmups), *trials], kind)
+
+    def _chosen(self, where: dict[str, tuple[str, ...]], practice: bool = False) -> list[Trial]:
+        """Rows with a count of 0 serve only for a practice that asks for them."""
+        least = int(practice and bool(self._config.practice.where))
+        rows = [row for row in self._rows if matches(row.item, where, self._group)]
+        trials = [row for row in rows for _ in range(max(least, count(dict(row.item))))]
+        if not trials:
+            chosen = ", ".join(f"{name} = {' or '.join(levels)}" for name, levels in where.items())
+            raise KhromixError(
+                f"No row with a count above 0 is left for a block of {chosen or 'all rows'}."
+            )
+        return trials
+
+    def _shuffled(self, trials: list[Trial], kind: Blocks) -> list[Trial]:
+        asked, rows = self._config.order.max_run, [trial.columns for trial in trials]
+        items = [(trial.displays, trial.cue) for trial in trials]
+        limits = [
+            Limit(items if name == "table_row" else [cell(row, name) for row in rows], most)
+            for name, most in asked.items()
+        ]
+        # Two items that never repeat would take turns, and so give each answer away.
+        if "table_row" not in asked and len(set(items)) > 2:
+            if order := limited_order(len(trials), [*limits, Limit(items, 1)], self._rng):
+                return [trials[place] for place in order]
+            warnings.warn(
+                "Some items must come twice running, to keep their counts and any limits.",
+                stacklevel=2,
+            )
+        if order := limited_order(len(trials), limits, self._rng):
+            return [trials[place] for place in order]
+        raise KhromixError(
+            f"No order of blocks[{self._config.blocks.index(kind) + 1}] keeps to order.max_run = "
+            f"{asked}. Raise a limit, or make the commonest rows rarer."
+        )
+
+    def _sample(self, trials: list[Trial], size: int, beside: Trial | None) -> list[Trial]:
+        """Draw from a bag that refills, avoiding the same item twice running."""
+        drawn, bag = list[Trial](), list[Trial]()
+        varied = len({trial.displays for trial in trials}) > 2
+        for _ in range(size):
+            if not bag or (varied and beside and all(t.displays == beside.displays for t in bag)):
+                bag += self._rng.sample(trials, len(trials))
+            unlike = (t for t in bag if not (varied and beside) or t.displays != beside.displays)
+            drawn.append(beside := next(unlike))
+            bag.remove(beside)
+        return drawn
+
+    def _timed(self, trials: list[Trial], kind: Blocks) -> list[Trial]:
+        timing, cards, rng = self._config.timing, self._config.cards, self._rng
+        values = [*cards.values] * (len(trials) // max(1, len(cards.values)) + 1)
+        rng.shuffle(values)
+        return [
+            replace(
+                trial,
+                fixation_ms=timing.fixation_ms + rng.randint(0, timing.jitter_ms),
+                gap_ms=timing.gap_ms if kind.gap_ms is None else kind.gap_ms,
+                card_value=values.pop() if values else None,
+            )
+            for trial in trials
+        ]

@@ -1,0 +1,67 @@
+"""What to run, as the command line and the console both ask for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from khromix_exp.design.config import Config
+from khromix_exp.design.info_fields import check_info
+from khromix_exp.design.plan import default_seed
+from khromix_exp.errors import KhromixError
+from khromix_exp.files.text import plain_name
+from khromix_exp.rig.controls import Controls
+from khromix_exp.store.identity import Identity
+from khromix_exp.store.layout import check_participant
+
+
+@dataclass(frozen=True)
+class Options:
+    """Where a choice is None, the config or the stored session makes it.
+
+    `screen` counts from 0. A `watched` session lets the experimenter click on another screen.
+    With `fall_back`, PocketSphinx stands in for a speech model that cannot be had.
+    """
+
+    resume: bool = False
+    seed: int | None = None
+    trial_list: Path | None = None
+    trial_limit: int | None = None
+    mic: str | None = None
+    screen: int = 0
+    recogniser: str | None = None
+    model: Path | None = None
+    calibration: Path | None = None
+    fall_back: bool = False
+    simulate: bool = False
+    unattended: bool = False
+    photodiode: bool = False
+    watched: bool = False
+    controls: Controls | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    identity: Identity
+    options: Options
+
+
+def make_job(
+    config: Config,
+    participant: str,
+    session: int,
+    out: Path,
+    info: Mapping[str, str],
+    options: Options,
+) -> Job:
+    participant = check_participant(participant)
+    seed = default_seed(participant, session) if options.seed is None else options.seed
+    for column in map(plain_name, config.stimuli.columns if config.stimuli else ()):
+        if column in info:
+            raise KhromixError(
+                f"--info {column} is also a column of the table. Choose another key."
+            )
+    checked = check_info(info, config.info) if info or not options.resume else {}
+    return Job(
+        config, Identity(out, participant, session, seed, options.simulate, checked), options
+    )
