@@ -78,7 +78,7 @@ class Font:
         letters = defaultdict(set)
         for letter in set("".join(map(drawn_form, texts))):
             letters[_group(script(letter))].add(letter)
-        if self.language not in _PREFERRED and any(script(c) in _KANA for c in letters["Hani"]):
+        if self.language == "en" and any(script(c) in _KANA for c in letters["Hani"]):
             self.language = "ja"
         for group in letters.keys() - _SHARED:
             family = self._first_with(letters[group]) if letters[group] else None
@@ -170,7 +170,8 @@ def _by_script(paragraph: str) -> Iterator[tuple[str, str]]:
 
 
 def _rank(name: str, language: str) -> int:
-    parts = (*_PREFERRED.get(language, ()), *_PREFERRED[""])
+    own = (parts for code, parts in _PREFERRED.items() if code and language.startswith(code))
+    parts = (*next(own, ()), *_PREFERRED[""])
     return next((place for place, part in enumerate(parts) if part in name), len(parts))
 
 
