@@ -59,6 +59,8 @@ VIRTUAL_SCREEN_PACKAGES = {
 }
 TEST_PACKAGES = {
     "chromium": "bin:chromium",
+    "fonts-noto-core": "font:**/NotoSansThai-Regular.ttf",
+    "fonts-wqy-microhei": "font:**/wqy-microhei.ttc",
     "xdotool": "bin:xdotool",
     "pulseaudio": "bin:pulseaudio",
     "libasound2-plugins": "file:**/alsa-lib/libasound_module_pcm_pulse.so",

@@ -1,7 +1,6 @@
 """What a study notes about each participant: a config's [info.group], [info.age] and so on."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Final, Literal
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from khromix_exp.design.fields import Section
+from khromix_exp.design.letters import as_typed, ascii_number, is_one_line
 from khromix_exp.errors import KhromixError
 
 _LONGEST_VALUE: Final = 200
@@ -24,13 +24,17 @@ def _choice(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise ValueError("must be text in quotes, or a whole number")
     text = _tidy(str(value))
-    if not 0 < len(text) <= _LONGEST_VALUE or not text.isprintable():
+    if not 0 < len(text) <= _LONGEST_VALUE or not is_one_line(text):
         raise ValueError(f"must be one line of 1 to {_LONGEST_VALUE} characters")
     return text
 
 
 def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    return as_typed(text).strip()
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.split()).casefold()
 
 
 InfoName = Annotated[str, AfterValidator(_name)]
@@ -62,7 +66,7 @@ class InfoField(Section):
             raise ValueError("has values, so it takes no type, min or max")
         if self.type == "text" and (self.min, self.max) != (None, None):
             raise ValueError('has a min or max, so its type cannot be "text"')
-        if len({value.casefold() for value in self.values}) < len(self.values):
+        if len({_folded(value) for value in self.values}) < len(self.values):
             raise ValueError("lists one value twice; capitals make no difference")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("has a min above its max")
@@ -73,7 +77,7 @@ class InfoField(Section):
         """What may be entered, in words."""
         if self.values:
             return f"one of {', '.join(self.values)}"
-        kind = {"text": "any text", "number": "a number", "integer": "a whole number"}[self.type]
+        kind = {"text": f"one line of up to {_LONGEST_VALUE} characters", "number": "a number", "integer": "a whole number"}[self.type]
         low = "" if self.min is None else f" from {self.min:g}"
         high = "" if self.max is None else f" {'to' if low else 'up to'} {self.max:g}"
         return kind + low + high
@@ -82,9 +86,10 @@ class InfoField(Section):
         """Return a value as it is stored, in one spelling, or None if it is not allowed."""
         text = _tidy(text)
         if self.values:
-            return next((v for v in self.values if v.casefold() == text.casefold()), None)
+            return next((v for v in self.values if _folded(v) == _folded(text)), None)
         if self.type == "text":
-            return text
+            return text if len(text) <= _LONGEST_VALUE and is_one_line(text) else None
+        text = ascii_number(text)
         # "1,500" could be a decimal or a thousand, so a comma may have at most two digits.
         decimals = r"(\.[0-9]{1,6}|,[0-9]{1,2})?" if self.type == "number" else ""
         if not re.fullmatch(f"-?[0-9]{{1,9}}{decimals}", text):

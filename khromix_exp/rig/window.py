@@ -86,8 +86,6 @@ class Window:
             ) from error
         self.win.mouseVisible = False
         self.size_px = (int(self.win.size[0]), int(self.win.size[1]))
-        # Text is measured in points, and a Retina screen has two pixels for each.
-        self.height_points = self.size_px[1] / (2 if self.win.useRetina else 1)
         self.width = self.size_px[0] / self.size_px[1]
         self._event, self._screens = event, len(screens)
         self._flipped = 0.0

@@ -74,14 +74,14 @@ class PageServer(socketserver.ThreadingTCPServer):
         with self, suppress(KeyboardInterrupt):
             print(f"Open {self.url}\n{advice}", flush=True)
             if open_browser:
-                show_in_browser(self.url)
+                threading.Thread(target=show_in_browser, args=[self.url], daemon=True).start()
             self.serve_forever()
 
 
 def show_in_browser(url: str) -> None:
     # With no desktop, Python would start a text browser in this terminal.
     if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        webbrowser.open(url)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -111,11 +111,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _is_from_own_page(self) -> bool:
         # Checking Host stops a site that has pointed its own name at this computer.
-        host = self.headers["Host"]
+        host, site = self.headers["Host"], self.headers["Sec-Fetch-Site"]
+        # The console links to the review page, on another port. That too needs the secret.
+        linked = self.command == "GET" and self.headers["Sec-Fetch-Mode"] == "navigate"
         return (
             host in self.server.hosts
             and self.headers["Origin"] in (None, f"http://{host}")
-            and self.headers["Sec-Fetch-Site"] in (None, "none", "same-origin")
+            and (site in (None, "none", "same-origin") or (site == "same-site" and linked))
         )
 
     def _call(self, route: str) -> None:

@@ -18,6 +18,7 @@ def test_values_are_stored_in_one_spelling():
     given = {"group": " A\u0302GE\u0301 ", "age": "020", "sleep": "7,50", "notes": ""}
     assert check_info(given, FIELDS) == {"group": "\u00e2g\u00e9", "age": "20", "sleep": "7.5"}
     assert check_info(GOOD | {"sleep": "0"}, FIELDS)["sleep"] == "0"
+    assert check_info(GOOD | {"age": "\u0662\u0664"}, FIELDS)["age"] == "24"
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,7 @@ def test_values_are_stored_in_one_spelling():
         ({"grup": "Old"}, "Did you mean group"),
         ({"group": "old"}, "one of young, "),
         ({"group": " "}, "needs --info group="),
+        ({"notes": "two\nlines"}, "one line"),
         ({"age": "17"}, "a whole number from 18 to 99"),
         ({"age": "20.5"}, "a whole number"),
         ({"sleep": "nan"}, "a number up to 24"),

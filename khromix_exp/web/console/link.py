@@ -1,0 +1,109 @@
+"""The files through which the console and a session's own process talk.
+
+Neither waits for the other, so either may be closed, killed or started again at any moment.
+"""
+
+import json
+import secrets
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import filelock
+from pydantic import BaseModel
+
+from khromix_exp.errors import trying_to
+from khromix_exp.web.console.processes import child_settings
+
+Command = Literal["pause", "go_on", "stop"]
+
+
+class Request(BaseModel):
+    """What to run. The fields mean what the options of `khromix run` do."""
+
+    study: str
+    config: str
+    out: Path
+    participant: str
+    session: int
+    info: dict[str, str]
+    resume: bool
+    simulate: bool
+    mic: str | None
+    screen: int
+    photodiode: bool
+    unattended: bool
+    model: Path | None
+    recogniser: str | None
+
+
+class Link:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.request_file, self.events_file = folder / "request.json", folder / "events.jsonl"
+        self.commands_file, self.log_file = folder / "commands", folder / "log.txt"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @classmethod
+    def launch(cls, private: Path, request: Request) -> "Link":
+        """Start a session in a process that outlives this one."""
+        if last := cls.latest(private):
+            last.discard()
+        link = cls(private / f"session-{secrets.token_hex(4)}")
+        with trying_to("start a session from", link.folder):
+            link.folder.mkdir()
+            for file in (link.events_file, link.commands_file):
+                file.touch()
+            link.request_file.write_text(request.model_dump_json(), encoding="utf-8")
+            command = [sys.executable, "-m", "khromix_exp.web.console.runner", str(link.folder)]
+            with link.log_file.open("wb") as log:
+                link._process = subprocess.Popen(
+                    command, stdout=log, stderr=log, **child_settings(detached=True)
+                )
+        return link
+
+    @classmethod
+    def latest(cls, private: Path) -> "Link | None":
+        """The session that is running, or that has ended and is still on the page."""
+        requests = sorted(private.glob("session-*/request.json"), key=lambda f: f.stat().st_mtime)
+        return cls(requests[-1].parent) if requests else None
+
+    def request(self) -> Request:
+        return Request.model_validate_json(self.request_file.read_bytes())
+
+    def lock(self) -> filelock.BaseFileLock:
+        """The session holds this. The system frees it however the process ends."""
+        return filelock.FileLock(self.folder / "lock")
+
+    def is_running(self) -> bool:
+        if self._process and self._process.poll() is None:
+            return True
+        try:
+            with self.lock().acquire(timeout=0):
+                return False
+        except filelock.Timeout:
+            return True
+
+    def events(self, offset: int) -> tuple[list[dict[str, Any]], int]:
+        """Return the events after an offset in the file, and the offset to ask for next."""
+        lines, offset = new_lines(self.events_file, offset)
+        return [json.loads(line) for line in lines], offset
+
+    def send(self, command: Command) -> None:
+        with trying_to("write", self.commands_file), self.commands_file.open("ab") as file:
+            file.write(f"{command}\n".encode())
+
+    def discard(self) -> None:
+        """These files hold a participant's answers, which belong in the study's folder alone."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def new_lines(path: Path, offset: int) -> tuple[list[str], int]:
+    """Read the whole lines that a file has gained."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        fresh = file.read()
+    whole = fresh[: fresh.rfind(b"\n") + 1]
+    return [line.decode() for line in whole.splitlines()], offset + len(whole)

@@ -1,0 +1,73 @@
+import "./welcome.js";
+import "./setup.js";
+import "./sessions.js";
+import { findEquipment } from "./equipment.js";
+import { forget, isRunning, update } from "./live.js";
+import { $, ask, dialog, guarded, say, sleep, toast } from "./parts.js";
+import { refresh, show, store, watch } from "./store.js";
+
+const RUNNING_MS = 400;
+const IDLE_MS = 1500;
+const home = () => (store.state.studies.length ? "setup" : "welcome");
+
+watch((state) => {
+  say("folder", state.folder);
+  $("folder").title = state.folder;
+  $("tabs").hidden = !state.studies.length || isRunning() || store.view === "closed";
+  $("quit").hidden = store.view === "closed";
+  $("rehearsing").hidden = !state.choices.rehearsal || store.view === "live";
+  say("session-count", String(state.sessions.length || ""));
+  for (const view of ["setup", "sessions"]) {
+    $(`tab-${view}`).ariaCurrent = store.view === view ? "page" : null;
+  }
+});
+
+for (const view of ["setup", "sessions"]) {
+  $(`tab-${view}`).onclick = guarded(async () => {
+    if (store.view === "live") await forget();
+    toast("");
+    await refresh();
+    show(view);
+  });
+}
+
+$("quit").onclick = guarded(async () => {
+  const text = "The session goes on without it, and saves every trial.";
+  if (isRunning() && !(await dialog("Close the console?", text, "Close the console"))) return;
+  await ask("quit");
+  show("closed");
+});
+$("toast-close").onclick = () => toast("");
+
+// A config may have been edited, or a review done, in another window.
+window.addEventListener("focus", () => {
+  if (store.state && !isRunning()) refresh().catch(() => {});
+});
+
+// One request at a time, so that no event is taken twice.
+let polling = Promise.resolve();
+store.follow = () => {
+  polling = polling.catch(() => {}).then(async () => {
+    const view = await update();
+    if (view) show(view === "live" ? view : home());
+  });
+  return polling;
+};
+
+await guarded(async () => {
+  await refresh();
+  await store.follow();
+  if (!store.view) show(home());
+})();
+watch(() => store.view === "setup" && findEquipment({ once: true }));
+if (store.view === "setup") findEquipment({ once: true });
+
+for (let unanswered = 0; store.view !== "closed"; ) {
+  await sleep(isRunning() ? RUNNING_MS : IDLE_MS);
+  try {
+    await store.follow();
+    unanswered = 0;
+  } catch (error) {
+    if (error.closed && ++unanswered > 2) show("closed");
+  }
+}

@@ -1,0 +1,112 @@
+// The microphone with its level, the screen, and the equipment check.
+import { $, ask, dialog, guarded, make, pill, plain, say, sleep, toast, when } from "./parts.js";
+import { choose, refresh, store, watch } from "./store.js";
+
+const RANGE_DB = 70;
+const PEAK_HOLD_MS = 1500;
+const VERDICTS = { pass: ["good", "Ready"], warn: ["warn", "Warnings"], fail: ["bad", "Not ready"] };
+const GRADES = { pass: "Pass", warn: "Warning", fail: "Fail" };
+let looking = null;
+let screens = [];
+let absent = "";
+
+async function look() {
+  const found = await ask("equipment");
+  const { mic, screen } = store.state.choices;
+  const options = found.microphones.map((m) => new Option(m.name, m.value, m.chosen, m.chosen));
+  // A remembered microphone that is gone is never swapped for another unasked.
+  if (!found.microphones.some((m) => m.chosen)) {
+    const text = mic ? `${mic} (not plugged in)` : options.length ? "Choose…" : "None found";
+    options.unshift(new Option(text, mic, true, true));
+  }
+  $("mic").replaceChildren(...options);
+  absent = found.microphones.length ? "" : (found.problem ?? "Plug one in, and look again.");
+  screens = found.screens;
+  const names = screens.map(([width, height], n) => `Screen ${n + 1}: ${width} × ${height}`);
+  names[screen - 1] ??= `Screen ${screen} (not found)`;
+  $("screen").replaceChildren(...names.flatMap((name, n) => new Option(name, n + 1)));
+  $("screen").value = screen;
+  const one = "This page is covered during a session, and gives a summary afterwards.";
+  const several = "Keep this page on another screen, to follow the session.";
+  say("screen-note", ["No screen was found.", one][screens.length] ?? several);
+  await ask("choose", { choices: { mic: $("mic").value } });
+}
+
+export function findEquipment({ once = false } = {}) {
+  if (!(once && looking)) looking = guarded(look)();
+  return looking;
+}
+
+// What the page shows is what is used, whatever another tab has chosen since.
+export async function chooseEquipment() {
+  await findEquipment({ once: true });
+  const { study, choices } = store.state;
+  const shown = { mic: $("mic").value, screen: Number($("screen").value) };
+  await ask("choose", { choices: { ...choices, ...shown, study: study.name } });
+}
+
+const listens = ({ study, choices }) => Boolean(study?.spoken) && !choices.rehearsal;
+
+watch((state) => {
+  $("listening").hidden = !listens(state);
+  for (const name of ["photodiode", "unattended"]) $(name).checked = state.choices[name];
+  $("checked").hidden = !state.check;
+  $("unchecked").hidden = Boolean(state.check);
+  if (!state.check) return;
+  const [tone, verdict] = VERDICTS[state.check.verdict];
+  $("checked").className = `pill ${tone}`;
+  say("checked", `${verdict} · ${when(state.check.time)}`);
+});
+
+function showCheck() {
+  const { verdict, time, findings } = store.state.check;
+  const rows = findings.map(({ test, grade, text }) => {
+    const cells = [pill(VERDICTS[grade][0], GRADES[grade]), make("strong", {}, test), plain(text)];
+    return make("tr", {}, ...cells.map((cell) => make("td", {}, cell)));
+  });
+  const body = [make("p", { className: "faint" }, when(time)), make("table", {}, ...rows)];
+  dialog(`Equipment check: ${VERDICTS[verdict][1].toLowerCase()}`, body);
+}
+
+$("mic").onchange = guarded(() => choose({ mic: $("mic").value }));
+$("screen").onchange = guarded(() => choose({ screen: Number($("screen").value) }));
+for (const name of ["photodiode", "unattended"]) {
+  $(name).onchange = guarded(() => choose({ [name]: $(name).checked }));
+}
+$("look").onclick = guarded(() => findEquipment());
+$("checked").onclick = showCheck;
+$("check").onclick = guarded(async () => {
+  toast("Checking the screen, the microphone and the room. Please keep quiet for 15 seconds.");
+  await chooseEquipment();
+  await ask("check");
+  await refresh();
+  toast("");
+  showCheck();
+});
+
+let peak = { share: 0, at: 0 };
+
+function drawLevel({ db = -RANGE_DB, clipping, problem, flaws = [] }) {
+  const share = Math.min(1, Math.max(0, 1 + db / RANGE_DB));
+  if (share >= peak.share || Date.now() - peak.at > PEAK_HOLD_MS) {
+    peak = { share, clipping, at: Date.now() };
+  }
+  $("level").style.width = `${100 * share}%`;
+  $("peak").style.left = `${100 * peak.share}%`;
+  $("meter").ariaValueNow = Math.round(RANGE_DB * (share - 1));
+  $("meter").classList.toggle("clipping", Boolean(peak.clipping));
+  const fault = problem ?? (peak.clipping ? "Too loud. Lower the gain." : flaws[0]);
+  say("level-note", plain(fault ?? "Say a word. The bar should reach the marked range."));
+  $("level-note").className = fault ? "hint warn" : "hint";
+}
+
+(async () => {
+  for (;;) {
+    await looking;
+    const watched = looking && store.view === "setup" && !document.hidden && listens(store.state);
+    let level = { problem: absent || undefined };
+    if (watched && !absent) level = await ask("level").catch(() => ({}));
+    if (watched) drawLevel(level);
+    await sleep(level.problem ? 1000 : watched ? 80 : 400);
+  }
+})();

@@ -1,0 +1,94 @@
+// Every session of the study, and what can be done with each.
+import { chooseEquipment } from "./equipment.js";
+import { $, ask, count, dialog, guarded, make, pill, say, toast, when } from "./parts.js";
+import { choose, store, watch } from "./store.js";
+
+export const TONES = { good: "good", doubtful: "warn", poor: "bad" };
+const STATES = {
+  complete: ["good", "Complete"],
+  review: ["info", "Waiting for review"],
+  unfinished: ["warn", "Unfinished"],
+  damaged: ["bad", "Cannot be read"],
+};
+let drawn = "";
+
+async function resume(key) {
+  await chooseEquipment();
+  const { doubt } = await ask("resume", { key });
+  if (doubt) {
+    if (!(await dialog("Resume with another microphone?", doubt, "Resume anyway"))) return;
+    await ask("resume", { key, any_microphone: true });
+  }
+  toast("");
+  await store.follow();
+}
+
+async function save(key) {
+  const { path } = await ask("export", { key, form: $("form").value });
+  toast(`Exported to ${path}`, "good");
+}
+
+function button(text, key, action, className = "") {
+  const onclick = guarded(() => action(key));
+  return make("button", { onclick, className, name: `${text} ${key}` }, text);
+}
+
+function link(text, key, chore, className = "") {
+  const href = `opening.html#${new URLSearchParams({ chore, key })}`;
+  const properties = { href, target: "_blank", name: `${text} ${key}` };
+  return make("a", { ...properties, className: `button ${className}` }, text);
+}
+
+export function actions({ key, state, waiting, saved }) {
+  return [
+    state === "unfinished" && button("Resume", key, resume, "primary"),
+    waiting > 0 && link(`Review ${waiting}`, key, "review", state === "review" ? "primary" : ""),
+    saved > 0 && link("Report", key, "report"),
+    saved > 0 && button("Export", key, save),
+  ].filter(Boolean);
+}
+
+function verdict({ quality, problem, key }) {
+  const lines = quality ? [quality.summary, ...quality.faults] : [problem];
+  const word = quality ? quality.grade[0].toUpperCase() + quality.grade.slice(1) : "Why?";
+  const body = () => lines.map((line) => make("p", {}, line));
+  const onclick = () => dialog(quality ? `${key}: ${quality.grade}` : key, body());
+  const className = `grade ${TONES[quality?.grade] ?? "bad"}`;
+  return make("button", { onclick, className, title: lines.join(" "), name: `why ${key}` }, word);
+}
+
+function row(session) {
+  const notes = [...Object.values(session.info), session.simulated && "simulated"];
+  const note = make("span", { className: "faint", dir: "auto" }, notes.filter(Boolean).join(" · "));
+  const cells = [
+    [make("strong", { dir: "auto" }, session.participant), note],
+    [session.session],
+    [when(session.started)],
+    [session.planned ? `${session.saved} of ${session.planned}` : ""],
+    [pill(...STATES[session.state])],
+    [verdict(session)],
+    [make("span", { className: "row end" }, ...actions(session))],
+  ];
+  return make("tr", {}, ...cells.map((cell) => make("td", {}, ...cell)));
+}
+
+watch(({ sessions, study, choices }) => {
+  say("sessions-title", study?.name ?? "No study is chosen");
+  if (document.activeElement !== $("rater")) $("rater").value = choices.rater;
+  if (drawn === (drawn = JSON.stringify(sessions))) return;
+  const counts = Object.entries(STATES).flatMap(([state, [, word]]) => {
+    const n = sessions.filter((session) => session.state === state).length;
+    return n ? `${n} ${word.toLowerCase()}` : [];
+  });
+  const people = count(new Set(sessions.map((session) => session.participant)).size, "participant");
+  say("sessions-summary", [people, ...counts].join(" · "));
+  const focused = document.activeElement.name;
+  $("session-rows").replaceChildren(...sessions.map(row));
+  $("session-table").hidden = !sessions.length;
+  $("no-sessions").hidden = sessions.length > 0;
+  const whole = [button("Export all", "", save), link("Study report", "", "report", "primary")];
+  $("study-actions").replaceChildren(...(sessions.length ? whole : []));
+  if (store.view === "sessions" && focused) document.getElementsByName(focused)[0]?.focus();
+});
+
+$("rater").onchange = guarded(() => choose({ rater: $("rater").value.trim() }));

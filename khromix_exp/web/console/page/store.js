@@ -1,0 +1,31 @@
+// The page keeps nothing of its own: all of this comes from the server, so a reload loses nothing.
+import { ask } from "./parts.js";
+
+export const store = { state: null, view: "", follow: async () => {} };
+const watchers = [];
+let latest = 0;
+
+export const watch = (draw) => watchers.push(draw);
+
+export function show(view) {
+  const changed = view !== store.view;
+  store.view = view;
+  for (const section of document.querySelectorAll("main > section")) {
+    section.hidden = section.id !== view;
+  }
+  for (const draw of store.state ? watchers : []) draw(store.state);
+  if (changed) document.querySelector(`#${view} h2`).focus();
+}
+
+export async function refresh() {
+  const turn = ++latest;
+  const state = await ask("state");
+  if (turn !== latest) return;
+  store.state = state;
+  for (const draw of watchers) draw(state);
+}
+
+export async function choose(choices) {
+  await ask("choose", { choices });
+  await refresh();
+}

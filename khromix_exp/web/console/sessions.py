@@ -1,0 +1,78 @@
+"""How each session of a study stands."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from khromix_exp.cards.scoring import MYSTERY
+from khromix_exp.errors import KhromixError, trying_to
+from khromix_exp.files.text import read_rows
+from khromix_exp.session.alarms import Quality, judge_quality
+from khromix_exp.store.layout import SessionFolder
+from khromix_exp.store.reader import load_session
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`key` is the folder below the study's data. `waiting` trials are flagged and unreviewed."""
+
+    key: str
+    participant: str
+    session: str
+    state: Literal["complete", "unfinished", "review", "damaged"]
+    problem: str = ""
+    started: str = ""
+    saved: int = 0
+    planned: int = 0
+    waiting: int = 0
+    simulated: bool = False
+    info: dict[str, str] = field(default_factory=dict)
+    quality: Quality | None = None
+
+
+def session_folders(data: Path) -> dict[str, Path]:
+    folders = (folder for folder in sorted(data.glob("sub-*/ses-*")) if folder.is_dir())
+    return {folder.relative_to(data).as_posix(): folder for folder in folders}
+
+
+def list_sessions(data: Path) -> list[Standing]:
+    """The latest first."""
+    rows = [standing(folder) for folder in session_folders(data).values()]
+    return sorted(rows, key=lambda row: row.started, reverse=True)
+
+
+def standing(path: Path) -> Standing:
+    folder = SessionFolder(path)
+    files = [folder.info, folder.plan, folder.trials, folder.review, *folder.scorings]
+    stats = [file.stat() for file in files if file.exists()]
+    return _read(folder, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
+
+
+@lru_cache(4096)
+def _read(folder: SessionFolder, _version: object) -> Standing:
+    names = folder.path.parts[-2:]
+    key, (participant, number) = "/".join(names), (name[4:] for name in names)
+    try:
+        with trying_to("read", folder.path):
+            session = load_session(folder.path)
+            planned = len(read_rows(folder.plan, "trial_id").rows)
+    except KhromixError as error:
+        return Standing(key, participant, number, "damaged", str(error))
+    trials, info = session.trials, session.info
+    audible = trials["audio"].notna() & trials["status"].ne("fault") & trials["word"].ne(MYSTERY)
+    waiting = int((audible & trials["needs_review"].eq(1) & trials["reviewed"].eq(0)).sum())
+    return Standing(
+        key,
+        participant,
+        number,
+        "unfinished" if not info["complete"] else "review" if waiting else "complete",
+        started=next((run.get("started") or "" for run in info["runs"]), ""),
+        # Repeated practice has ids beyond the plan's.
+        saved=int(trials["trial_id"].le(planned).sum()),
+        planned=planned,
+        waiting=waiting,
+        simulated=info["simulated"],
+        info=info["info"],
+        quality=judge_quality(trials),
+    )
