@@ -97,7 +97,9 @@ def console(windows: Windows, lab: Lab, work: Path) -> str:
     require(list(windows.home.glob("Desktop/*.lnk")), made)
 
     def serve() -> tuple[object, str]:
-        process = windows.start(windows.venv_python, "-m", "khromix_exp", "lab", work, "--no-browser")
+        process = windows.start(
+            windows.venv_python, "-m", "khromix_exp", "lab", work, "--no-browser"
+        )
         return process, next(line for line in process.stdout if "Open " in line).split()[1]
 
     process, url = serve()

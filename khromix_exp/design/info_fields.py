@@ -77,7 +77,11 @@ class InfoField(Section):
         """What may be entered, in words."""
         if self.values:
             return f"one of {', '.join(self.values)}"
-        kind = {"text": f"one line of up to {_LONGEST_VALUE} characters", "number": "a number", "integer": "a whole number"}[self.type]
+        kind = {
+            "text": f"one line of up to {_LONGEST_VALUE} characters",
+            "number": "a number",
+            "integer": "a whole number",
+        }[self.type]
         low = "" if self.min is None else f" from {self.min:g}"
         high = "" if self.max is None else f" {'to' if low else 'up to'} {self.max:g}"
         return kind + low + high

@@ -24,7 +24,12 @@ def run_module(module: str, *arguments: object, cwd: Path | None = None) -> str:
     """Run one of our modules to its end. Return what it printed, or raise what it complained of."""
     command = [sys.executable, "-m", module, *map(str, arguments)]
     done = subprocess.run(
-        command, cwd=cwd, capture_output=True, encoding="utf-8", errors="replace", **child_settings()
+        command,
+        cwd=cwd,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        **child_settings(),
     )
     if done.returncode:
         _, ours, message = f"\n{done.stderr}".partition("\nError: ")

@@ -24,7 +24,7 @@ _STEP_S: Final = 0.1
 _BARS: Final = 160
 # Silence is drawn as silence, not blown up to full height.
 _FAINTEST_PEAK: Final = 0.03
-_TRIAL: Final = ("trial_id", "block", "practice", "task", "word", "ink", "expected")
+_TRIAL: Final = ("trial_id", "block", "practice", "task", "word", "ink", "expected", "table_row")
 _RESULT: Final = ("response", "status", "correct", "rt_ms", "needs_review", "review_reason")
 
 

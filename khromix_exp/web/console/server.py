@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Final
 
@@ -118,7 +119,7 @@ class ConsoleServer(PageServer):
     def _start_review(self, path: Path) -> str:
         rater = check_rater(self.desk.choices.rater or "unnamed")
         self._end_review()
-        queue = ReviewQueue(open_batches(path), rater, 0, False)
+        queue = ReviewQueue(open_batches(path), rater, Fraction(), False)
         if not queue.groups:
             raise KhromixError("No trial is flagged, so there is nothing to listen to.")
         self._review = ReviewServer(queue)

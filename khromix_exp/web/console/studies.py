@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def find_studies(lab: Path) -> dict[str, Study]:
 
 
 def presets() -> list[dict[str, str]]:
-    """Each with the first sentence of its opening comment."""
+    """Each with the first line of its opening comment."""
     return [{"name": name, "about": _about(preset_path(name))} for name in PRESETS]
 
 
@@ -106,5 +106,4 @@ def next_id(used: Collection[str]) -> str:
 
 
 def _about(config: Path) -> str:
-    lines = takewhile(lambda line: line.startswith("#"), config.read_text("utf-8").splitlines())
-    return re.split(r"(?<=\w\w\.) ", " ".join(line.lstrip("# ") for line in lines))[0]
+    return config.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")

@@ -29,8 +29,8 @@ function waveform({ peaks, seconds, card, onset }) {
   return picture;
 }
 
-function shown({ word, ink, task, expected }, colors) {
-  const chip = make("span", { className: "chip", dir: "auto" }, word || expected || "item");
+function shown({ word, ink, task, table_row: row }, colors) {
+  const chip = make("span", { className: "chip", dir: "auto" }, word || `Item ${row}`);
   if (word && ink) {
     chip.classList.add("inked");
     chip.style.color = Object.hasOwn(colors, ink) ? colors[ink] : ink.startsWith("#") ? ink : "";

@@ -21,9 +21,9 @@ function take(event) {
   if (event.progress) session.progress = event.progress;
   if (kind === "process") session.colors = event.colors;
   if (kind === "screen") Object.assign(session, { screen: event, opened: true });
-  if (kind === "pause") Object.assign(session, { pause: text, screen: null, pausing: false });
+  if (kind === "pause") Object.assign(session, { pause: event, screen: null, pausing: false });
   if (["block", "cue", "stimulus"].includes(kind)) {
-    Object.assign(session, { screen: null, pause: "", began: true });
+    Object.assign(session, { screen: null, pause: null, began: true });
   }
   if (kind === "error" || kind === "end") session[kind] ??= plain(text);
   if (kind === "notice") session.notice = text;
@@ -45,7 +45,10 @@ function take(event) {
 function whileRunning({ stopping, pause, pausing, screen, opened, began, notice, progress }) {
   const [title, ...body] = screen?.text.split("\n") ?? [];
   if (stopping) return ["warn", "Stopping", "", "Stopping.", "Every answer so far is saved."];
-  if (pause) return ["bad", "Paused", "bad", "Paused.", plain(screen ? body.join(" ") : pause)];
+  if (pause?.text) {
+    return ["bad", "Paused", "bad", "Paused.", plain(screen ? body.join(" ") : pause.text)];
+  }
+  if (pause) return ["warn", "Paused", "warn", "Paused.", "Go on when the participant is ready."];
   if (screen) {
     const phase = screen.keys.length ? "Waiting for a key" : "Running";
     return ["info", phase, "info", `On screen: ${title}`, body.join(" ")];
@@ -158,7 +161,7 @@ async function command(name, changes) {
   draw();
 }
 
-$("go-on").onclick = guarded(() => command("go_on", { screen: null, pause: "" }));
+$("go-on").onclick = guarded(() => command("go_on", { screen: null, pause: null }));
 $("pause").onclick = guarded(async () => {
   await command("pause", { pausing: true });
   // While the keys go to this page, the participant's space bar then does what it should.

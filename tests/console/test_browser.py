@@ -1,0 +1,146 @@
+"""The console in real Chromium, worked by keyboard on a small laptop's screen."""
+
+import json
+import os
+import signal
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from khromix_exp.design.loading import load_config
+from khromix_exp.design.plan import default_seed, make_plan
+from tests.support.console import Assistant, browsing, session_pid, start_console
+from tests.support.lab import clip, says, wait_until
+from tests.support.sessions import write_session
+
+STUDY = """
+blocks = [{ task = "color", trials = 24 }]
+practice = { trials = 0 }
+timing = { fixation_ms = 200, deadline_ms = 1200, pause_ms = 100, feedback_ms = 0 }
+cards = { values = [] }
+[info]
+group = ["young", "old"]
+age = { type = "integer", min = 18, max = 99 }
+"""
+
+
+@pytest.fixture
+def assistant():
+    with browsing() as page:
+        yield Assistant(page)
+
+
+def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assistant, tmp_path):
+    folder, page = tmp_path / "Zo\u00e9's lab", assistant.page
+    study, session = folder / "Pilot", folder / "Pilot/data/sub-01/ses-1"
+    console, url = start_console(lab, folder)
+    page.goto(url)
+    assistant.press("#presets input", "ArrowDown")
+    page.screenshot(path=tmp_path / "empty.png")
+    assistant.type("#new-name", "Pilot\n")
+    assistant.sees("#study-facts", "red, green, blue, yellow")
+    assert load_config(study / "Pilot.toml") == load_config("classic")
+
+    # The researcher edits the design. The robot is silent for five cards, and hesitates once.
+    (study / "Pilot.toml").write_text(STUDY)
+    config = load_config(study / "Pilot.toml")
+    words = [trial.expected for trial in make_plan(config, default_seed("01", 1), "01")]
+    answers = [None] * 5 + [says(word, after=0.5) for word in words[5:]]
+    answers[6] = says("um", words[6], after=0.3, gap=0.2)
+    patches = {color: clip(name) for name, color in config.colors.items()}
+    robot = lab.seat_robot(answers, patches)
+    page.reload()
+    expect(page.locator("#meter")).to_have_attribute("aria-valuenow", "-62", timeout=60_000)
+    assistant.press("#photodiode", "Space")
+    assistant.press("#check")
+    assistant.sees("#dialog", "Noise at -6")
+    page.screenshot(path=tmp_path / "check.png")
+    page.keyboard.press("Escape")
+
+    expect(page.locator("#participant")).to_have_value("01")
+    assistant.press("#info-group", "o")
+    assistant.type("#info-age", "17\n")
+    assistant.sees("#start-problem", "a whole number from 18 to 99")
+    page.screenshot(path=tmp_path / "setup.png")
+    assistant.type("#info-age", "71\n")
+    assistant.sees("#phase", "Waiting for a key")
+    page.screenshot(path=tmp_path / "waiting.png")
+    assistant.go_on_until("#banner", "5 trials in a row had no answer")
+    page.screenshot(path=tmp_path / "alarm.png")
+    assistant.press("#go-on")
+    assistant.sees("#answers", "disfluent")
+
+    # Neither the page nor the console itself matters to the session.
+    page.reload()
+    console.kill()
+    rows = len(pd.read_csv(session / "trials.csv"))
+    wait_until(lambda: len(pd.read_csv(session / "trials.csv")) > rows, "another trial")
+    console, url = start_console(lab, folder)
+    page.goto(url)
+    assistant.sees("#answers", "disfluent")
+    page.screenshot(path=tmp_path / "live.png")
+    assistant.press("#pause")
+    assistant.sees("#phase", "Paused")
+    expect(page.locator("#answers svg")).to_have_count(len(pd.read_csv(session / "trials.csv")))
+    assistant.press("#go-on")
+    wait_until(lab.card_is_up, "a card")
+    os.kill(session_pid(url), signal.SIGKILL)
+    assistant.sees("#banner", "ended unexpectedly")
+    page.screenshot(path=tmp_path / "killed.png")
+
+    kept = len(pd.read_csv(session / "trials.csv"))
+    robot.terminate()
+    lab.unplug_microphone()
+    lab.seat_robot(answers[kept:], patches)
+    assistant.press("#tab-sessions")
+    assistant.sees("#session-rows", f"{kept} of {len(words)}Unfinished")
+    assistant.press("#session-rows [name^=Resume]")
+    assistant.go_on_until("#phase", "Finished")
+    assistant.sees("#banner", "5 of 24 trials had no answer")
+    page.screenshot(path=tmp_path / "finished.png")
+    trials = pd.read_csv(session / "trials.csv")
+    assert list(trials["response"].fillna("")) == [""] * 5 + words[5:]
+    assert trials["rt_ms"][7:].median() == pytest.approx(500, abs=15)
+    stored = json.loads((session / "session.json").read_bytes())
+    assert stored["complete"] and stored["info"] == {"group": "old", "age": "71"}
+
+    review = assistant.opens("#afterwards [name^=Review]")
+    review.wait_for_selector("#verdict:not(:empty)")
+    review.close()
+    assistant.press("#afterwards [name^=Export]")
+    assistant.sees("#toast", "Exported")
+    assert len(pd.read_csv(min(study.glob("exports/*.csv"), key=lambda f: len(f.name)))) == 24
+    assistant.press("#tab-sessions")
+    report = assistant.opens("#study-actions a")
+    report.wait_for_url("**/report-1")
+    assert "Stroop" in report.inner_text("body")
+    report.screenshot(path=tmp_path / "report.png")
+    assistant.press("#tab-setup")
+    expect(page.locator("#participant")).to_have_value("02")
+    assistant.press("#quit")
+    assert console.wait(30) == 0
+
+
+def test_a_rehearsal_is_kept_apart_and_can_be_stopped(lab, assistant, tmp_path):
+    (tmp_path / "study.toml").write_text("practice = { trials = 0 }\ninfo.notes = {}")
+    markup = '<img src=x onerror="document.title=1">'
+    write_session(tmp_path / "data", "P007", info={"notes": markup}, trials=9)
+    page = assistant.page
+    page.goto(start_console(lab, tmp_path)[1])
+    expect(page.locator("#participant")).to_have_value("P008")
+    assistant.type("#participant", "p007")
+    assistant.sees("#id-note", "Session 1 is unfinished")
+    assistant.press("#tab-sessions")
+    assistant.sees("#session-rows", markup)
+    assistant.press("#tab-setup")
+    assistant.press("#rehearsal", "Space")
+    assistant.sees("#start", "Start rehearsal")
+    assistant.type("#info-notes", "none\n")
+    assistant.sees("#answers", " ms")
+    assistant.press("#stop")
+    assistant.press("#dialog-yes")
+    assistant.sees("#phase", "Stopped")
+    assistant.sees("#who", "simulated")
+    assert set(pd.read_csv(tmp_path / "rehearsal/data/sub-01/ses-1/trials.csv")["simulated"]) == {1}
+    assert [path.name for path in tmp_path.glob("data/sub-*")] == ["sub-P007"]
