@@ -1,15 +1,40 @@
 """The recogniser that compares a word with the speaker's own examples."""
 
 import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.examples.features import describe
-from khromix_exp.speech.examples.takes import Examples
-from khromix_exp.speech.examples.warping import distance
-from khromix_exp.speech.recogniser import UNKNOWN_WORD, Match, WholeUtterance, Word
-from khromix_exp.speech.sound import RATE
+from khromix_exp.speech.examples.extent import Extent, find_extent
+from khromix_exp.speech.examples.features import Features, describe
+from khromix_exp.speech.examples.takes import Examples, Take
+from khromix_exp.speech.examples.warping import distances
+from khromix_exp.speech.recogniser import FILLERS, UNKNOWN_WORD, Match, WholeUtterance, Word
+from khromix_exp.speech.sound import FRAME, FRAME_S
+
+_NEAREST: Final = 2
+# How far a word's takes are from each other. One take has the usual figure.
+_LEAST_SPREAD, _USUAL_SPREAD, _MOST_SPREAD = 0.1, 0.17, 0.33
+# Doubt is the distance to the nearest word over three yardsticks, raised to these powers: the
+# distance to the next word, the spread of the takes, and the distance of the sound played
+# backwards, which is another word in the same voice and room.
+_POWERS: Final = np.array([0.32, 0.23, 0.19])
+_FARTHEST_YARDSTICK: Final = 0.6
+_MOST_DOUBT: Final = {Match.CLEAR: 0.67, Match.CLOSE: 0.78, Match.SECOND_BEST: 0.95}
+_CLEAR_SHARE_OF_NEXT: Final = 0.88
+_ALIKE_SPREADS: Final = 1.35
+_MOST_PAUSES: Final = 3
+_SHORTEST_FILLER_S: Final = 0.25
+_MOST_CHANGE_IN_A_FILLER: Final = 0.1
+
+
+class _Fit(NamedTuple):
+    word: Word
+    doubt: float
 
 
 class ExamplesRecogniser:
@@ -25,37 +50,102 @@ class ExamplesRecogniser:
         self.examples = {word: tuple(takes) for word, takes in examples.items() if takes}
         self.vocabulary = tuple(self.examples)
         self.model = {"name": "examples", "sha256": _fingerprint(self.examples)}
-        self._frames = {w: [describe(t.speech) for t in ts] for w, ts in self.examples.items()}
+        self._spread = {word: _spread(takes) for word, takes in self.examples.items()}
 
     def begin(self) -> WholeUtterance:
         return WholeUtterance(self.recognise)
 
     def distances(self, speech: Samples) -> dict[str, float]:
         """Return how far speech is from each word, on one scale for all speakers."""
-        frames = describe(speech)
-        return {
-            word: float(np.mean(sorted(distance(frames, take) for take in takes)[:2]))
-            for word, takes in self._frames.items()
-        }
+        return self._distances(describe(speech, find_extent(speech))) if self.examples else {}
 
     def recognise(self, speech: Samples) -> list[Word]:
         """`speech` is one stretch of sound at the working rate."""
-        ranked = sorted((far, word) for word, far in self.distances(speech).items())
-        if not ranked:
+        if not self.examples:
             return []
-        (far, word), rival = ranked[0], ranked[1][0] if ranked[1:] else 1.0
-        match = Match.CLEAR if far < min(0.2, 0.7 * rival) else Match.CLOSE
-        return [Word(word if far < 0.35 else UNKNOWN_WORD, 0.2, len(speech) / RATE, match)]
+        extent = find_extent(speech)
+        whole = self._fit(speech, extent)
+        if whole.word.match is not Match.CLEAR or whole.word.text not in self.examples:
+            # It may be an answer with a false start, a filler or a correction.
+            for pause in extent.pauses[:_MOST_PAUSES]:
+                halves = self._halves(speech, pause)
+                if min(half.doubt for half in halves) < _MOST_DOUBT[Match.CLEAR] < whole.doubt:
+                    return [half.word for half in halves]
+        return [whole.word]
 
     def alike(self) -> list[tuple[str, str]]:
-        """Return the pairs of words that it cannot tell apart."""
-        return []
+        """Return the pairs of words that are hardly farther apart than their own takes are."""
+        apart = {
+            word: [self._distances(take.features) for take in takes]
+            for word, takes in self.examples.items()
+        }
+        return [
+            (one, other)
+            for one, other in combinations(self.examples, 2)
+            if np.mean([far[other] for far in apart[one]] + [far[one] for far in apart[other]])
+            < _ALIKE_SPREADS * (self._spread[one] + self._spread[other]) / 2
+        ]
+
+    def _distances(self, features: Features) -> dict[str, float]:
+        takes = [take.features for takes in self.examples.values() for take in takes]
+        ends = np.cumsum([len(takes) for takes in self.examples.values()])
+        each = np.split(distances(features, takes), ends[:-1])
+        return {
+            word: float(np.sort(far)[:_NEAREST].mean())
+            for word, far in zip(self.examples, each, strict=True)
+        }
+
+    def _fit(self, speech: Samples, extent: Extent) -> _Fit:
+        features = describe(speech, extent)
+        (far, text), *rivals = sorted((d, word) for word, d in self._distances(features).items())
+        takes = [take.features for take in self.examples[text]]
+        backwards = distances(describe(speech, extent, backwards=True), takes).mean()
+        rival = rivals[0][0] if rivals else _FARTHEST_YARDSTICK
+        yardsticks = np.minimum([rival, self._spread[text], backwards], _FARTHEST_YARDSTICK)
+        doubt = float(far / np.prod(yardsticks**_POWERS))
+        word = Word(text, extent.start * FRAME_S, extent.end * FRAME_S)
+        match = next((match for match, most in _MOST_DOUBT.items() if doubt < most), None)
+        if match is Match.CLEAR and far > _CLEAR_SHARE_OF_NEXT * rival:
+            match = Match.CLOSE
+        if match in (None, Match.SECOND_BEST) and _is_filler(features, extent):
+            return _Fit(replace(word, text=FILLERS[0]), doubt)
+        return _Fit(
+            replace(word, match=match) if match else replace(word, text=UNKNOWN_WORD), doubt
+        )
+
+    def _halves(self, speech: Samples, pause: int) -> tuple[_Fit, _Fit]:
+        first, second = (
+            self._fit(half, find_extent(half)) for half in np.split(speech, [pause * FRAME])
+        )
+        word, shift = second.word, pause * FRAME_S
+        moved = replace(word, start_s=word.start_s + shift, end_s=word.end_s + shift)
+        return first, _Fit(moved, second.doubt)
+
+
+def _is_filler(features: Features, extent: Extent) -> bool:
+    """In any language, people hesitate with one drawn-out sound."""
+    loud = features.spectra[features.weights == 1]
+    steady = len(loud) and 1 - np.linalg.norm(loud.mean(axis=0)) < _MOST_CHANGE_IN_A_FILLER
+    return bool(steady) and extent.voiced and extent.seconds >= _SHORTEST_FILLER_S
+
+
+def among(takes: Sequence[Take]) -> list[list[float]]:
+    """Return each take's distances to the other takes, the least first."""
+    features = [take.features for take in takes]
+    return [sorted(np.delete(distances(one, features), n)) for n, one in enumerate(features)]
+
+
+def _spread(takes: Sequence[Take]) -> float:
+    # Only near takes count, because a word may have been taught with its synonyms.
+    near = [far for row in among(takes) for far in row[:_NEAREST]]
+    return float(np.clip(np.median(near), _LEAST_SPREAD, _MOST_SPREAD)) if near else _USUAL_SPREAD
 
 
 def _fingerprint(examples: Examples) -> str:
     digest = hashlib.sha256()
     for word in sorted(examples):
-        digest.update(word.encode())
+        digest.update(word.encode(errors="replace"))
         for take in examples[word]:
+            # Adding zero turns -0.0, which no file holds, into 0.0.
             digest.update((take.samples + 0.0).astype("<f4").tobytes())
     return digest.hexdigest()

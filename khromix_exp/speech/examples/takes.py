@@ -1,21 +1,25 @@
 """A take: one recording of one answer."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Final, Literal
 
 import numpy as np
 
 from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.examples.extent import find_extent
+from khromix_exp.speech.examples.features import Features, describe
 from khromix_exp.speech.intake import Intake
-from khromix_exp.speech.sound import FRAME, frame_levels, runs
-from khromix_exp.speech.voicing import voiced_frames
+from khromix_exp.speech.sound import FRAME, FRAME_S
 
 Flaw = Literal["silent", "noisy", "clipped", "too_long", "unlike"]
 
 FULL_SCALE: Final = 2**23
-_ABOVE_ROOM_DB: Final = 6.0
-_BELOW_PEAK_DB: Final = 27.0
-_LONGEST_PAUSE_FRAMES: Final = 25
+_FAINTEST_DB: Final = 8.0
+_CLEAN_DB: Final = 20.0
+_MOST_CLIPPED_SHARE: Final = 0.03
+# The listener cuts off any sound that goes on for longer.
+_LONGEST_S: Final = 2.5
 _MARGIN_FRAMES: Final = 20
 
 
@@ -24,31 +28,34 @@ class Take:
 
     def __init__(self, samples: Samples, rate: int) -> None:
         # Rounded as a 24-bit file is, so that a stored take is the same take.
-        steps = np.clip(np.round(samples * float(FULL_SCALE)), -FULL_SCALE, FULL_SCALE - 1)
-        self.samples, self.rate = (steps / FULL_SCALE).astype(np.float32), rate
+        loudest = float(np.abs(samples).max(initial=1.0))
+        steps = np.round(samples.astype(np.float64) / loudest * FULL_SCALE)
+        self.samples = (np.minimum(steps, FULL_SCALE - 1) / FULL_SCALE).astype(np.float32)
+        self.rate = rate
         intake = Intake(rate)
         intake.add(self.samples, last=True)
-        self.speech = intake.audio
-        self.flaw: Flaw | None = "silent"
-        if len(intake.audio) < 10 * FRAME:
-            return
-        levels = frame_levels(intake.audio)
-        voiced = voiced_frames(intake.audio)
-        if not voiced.any():
-            return
-        peak = int(np.where(voiced, levels, -np.inf).argmax())
-        floor = max(np.quantile(levels, 0.1) + _ABOVE_ROOM_DB, levels[peak] - _BELOW_PEAK_DB)
-        sounding = levels > floor
-        for start, end in runs(~sounding):
-            sounding[start:end] = (
-                0 < start < end < len(levels) and end - start <= _LONGEST_PAUSE_FRAMES
-            )
-        for start, end in runs(sounding):
-            if start <= peak < end:
-                self.speech = intake.audio[
-                    max(start - _MARGIN_FRAMES, 0) * FRAME : (end + 7) * FRAME
-                ]
-                self.flaw = None
+        self._audio = intake.audio
+        self._extent = extent = find_extent(self._audio)
+        first = max(extent.start - _MARGIN_FRAMES, 0)
+        self.speech = self._audio[first * FRAME : (extent.end + _MARGIN_FRAMES) * FRAME]
+
+    @property
+    def flaw(self) -> Flaw | None:
+        """Why it would make a poor example, if it would."""
+        extent = self._extent
+        if not extent.voiced or extent.above_room_db < _FAINTEST_DB:
+            return "silent"
+        if extent.seconds > _LONGEST_S:
+            return "too_long"
+        if extent.above_room_db < _CLEAN_DB:
+            return "noisy"
+        start, end = (round(frame * FRAME_S * self.rate) for frame in (extent.start, extent.end))
+        clipped = np.mean(np.abs(self.samples[start:end]) > 0.98)
+        return "clipped" if clipped > _MOST_CLIPPED_SHARE else None
+
+    @cached_property
+    def features(self) -> Features:
+        return describe(self._audio, self._extent)
 
 
 Examples = Mapping[str, Sequence[Take]]
