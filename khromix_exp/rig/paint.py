@@ -1,11 +1,11 @@
-"""Text, pictures and shapes for a window. Building takes frames, so build ahead and keep the result."""
+"""Text, pictures and shapes for a window. Building takes time, so build ahead."""
 
 import math
 from typing import Any, Final
 
 from PIL import Image
 
-from khromix_exp.rig.fonts import Font, load_font
+from khromix_exp.rig.fonts import Font, drawn_form, load_font
 from khromix_exp.rig.sprite import Sprite
 from khromix_exp.rig.typeset import typeset
 from khromix_exp.rig.window import Window
@@ -39,6 +39,10 @@ class Painter:
     ) -> Sprite:
         """`height` is the size of the font, and `wrap` the greatest width of a line."""
         pixels = self.window.size_px[1]
+        # A study's texts are checked before it starts. An odd letter in the name of a device or
+        # a folder, shown in a warning, must not end the session.
+        codes = {ord(letter): f"<U+{ord(letter):04X}>" for letter in self.font.missing(text)}
+        text = drawn_form(text).translate(codes)
         ink = typeset(text, self.font, height * pixels, bold=bold, wrap=wrap * pixels)
         size = (ink.width / pixels, ink.height / pixels)
         return Sprite(self.window, ink.mask, at, size, color, turn)

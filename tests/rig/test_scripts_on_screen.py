@@ -142,3 +142,9 @@ def test_inks_and_pictures_keep_their_exact_colours_and_their_place(screenshot):
     rows, columns = np.nonzero((screen[360:] != 128).any(axis=2))
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (144, 179, 928, 1071)
     assert (screen[504:540, 928:1072] == (9, 99, 199)).all()
+
+
+def test_a_letter_that_was_never_checked_is_spelt_out_and_stops_nothing(screenshot):
+    code = "[painter.text({!r}, (0, 0), 0.1)]"
+    odd = screenshot(code.format("USB \ue000"))
+    assert odd.any() and np.array_equal(odd, screenshot(code.format("USB <U+E000>")))
