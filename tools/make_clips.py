@@ -24,7 +24,10 @@ from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 FOLDER = Path(__file__).parents[1] / "khromix_exp" / "rig" / "clips"
-WORDS = "red green blue yellow orange purple pink brown black white grey cup ship chair pocket um"
+WORDS = (
+    "red green blue yellow orange purple pink brown black white grey cup ship chair pocket um "
+    "one two three four day night cat fish table apple lemon car boat"
+)
 PEAK = 0.5
 START_BELOW_PEAK_DB = 24
 END_BELOW_PEAK_DB = 30

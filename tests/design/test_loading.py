@@ -1,4 +1,5 @@
 import re
+from contextlib import nullcontext
 
 import pytest
 
@@ -24,7 +25,26 @@ def test_the_manual_lists_every_text():
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     (path := tmp_path / "c.toml").write_bytes(GERMAN.replace("\n", newline).encode(encoding))
-    assert load_config(path).colors == {"rot": "#ff0000", "grün": "#00ff00"}
+    with pytest.warns(match="as in 'grün'") if encoding == "cp1252" else nullcontext():
+        assert load_config(path).colors == {"rot": "#ff0000", "grün": "#00ff00"}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Proszę mówić głośno", "cp1250"),
+        ("Děkujeme za účast", "cp1250"),
+        ("Спасибо", "cp1251"),
+        ("Ευχαριστώ", "cp1253"),
+        ("Katılımınız için teşekkürler", "cp1254"),
+        ("תודה רבה", "cp1255"),
+        ("谢谢参与", "gbk"),
+    ],
+)
+def test_another_code_page_is_refused_and_never_garbled(tmp_path, text, encoding):
+    (path := tmp_path / "c.toml").write_bytes(f'texts.debriefing = "{text}"'.encode(encoding))
+    with pytest.raises(KhromixError, match="Save it as UTF-8"):
+        load_config(path)
 
 
 @pytest.mark.parametrize(
@@ -72,11 +92,22 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, newlin
         ("[cards]\ncongruent = 0\nincongruent = 0\nneutral = 0", "all 0"),
         ("[cards]\npairing = 'matched'\ncongruent = 2", "needs them equal"),
         ("[cards]\ncolor_sets = [['red'], ['green', 'blue', 'yellow']]", "two sets of one size"),
-        ("[synonyms]\npink = ['rose']", "synonyms.pink is not one of the colors"),
+        ("[synonyms]\npink = ['rose']", "synonyms.pink is not one of the answers"),
         ("[cues]\nname = ['color']", "they must all differ"),
         ("[response]\nmode = 'keys'\nkeys = { red = 'd' }", "a key of its own"),
         ("[texts]\nheard = 'I heard {word}'", "has {word}; the placeholders here are: {response}"),
-        ("format_version = 2", "reads only 1"),
+        ("format_version = 3", "reads 1 and 2"),
+        ("[timing]\noffset_ms = 12,5", "offset_ms = 12,5\nWrite a decimal point"),
+        ("[display]\ncapitals = FALSE", "capitals = FALSE\nWrite true or false in small letters"),
+        ('[display]\n"card = ""#000000"""', "A spreadsheet added quotes"),
+        ('[display]\nfont = "D:\\fonts\\my.ttf"', "forward slashes"),
+        ("[response]\nmode = keys", "Put text in quotes"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep"),
+        ("[[blocks]]\nwhere = { a = 1 }", "blocks.where is only for a study of a [stimuli] table"),
+        (
+            "[[blocks]]\ntrial_every_ms = 2000",
+            "trial_every_ms is '2000'. Allowed: a number from 4700",
+        ),
         ("[display]\ncard = \u201c#000000\u201d", "straight quotes"),
         ("", "has no settings"),
         pytest.param("#" * 1_000_001, "the limit is 1 MB", id="huge"),

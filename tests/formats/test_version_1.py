@@ -3,6 +3,7 @@
 import hashlib
 import math
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -75,7 +76,8 @@ def test_a_session_that_a_spreadsheet_saved_reads_the_same(copy):
 )
 def test_a_damaged_session_is_refused_with_its_cause(copy, name, old, new, message):
     (copy / name).write_text((copy / name).read_text().replace(old, new))
-    with pytest.raises(KhromixError, match=message):
+    with pytest.raises(KhromixError, match=message), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*is not as the session wrote it")
         load_session(copy)
 
 

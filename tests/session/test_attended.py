@@ -1,5 +1,6 @@
 """Sessions with someone at the keyboard."""
 
+import csv
 import signal
 import time
 
@@ -30,8 +31,8 @@ def test_consent_check_practice_and_points(lab, study):
         "texts = { consent = 'May we record you?', debriefing = 'Thank you.' }\n"
     )
     command = [*study.command(settings=settings, unattended=False), "--seed", 1]
-    plan = lab.khromix("design", command[1], "--seed", 1).stdout.splitlines()[1:]
-    answers = [says(row.split(",")[-1], after=0.3) for row in plan]
+    plan = csv.DictReader(lab.khromix("design", command[1], "--seed", 1).stdout.splitlines())
+    answers = [says(row["expected"], after=0.3) for row in plan]
     # The robot misses its first practice card, and calls both patches red.
     lab.seat_robot([None, *answers], {"#ff0000": clip("red"), "#0000ff": clip("red")})
     session = lab.start_khromix(*command)
@@ -68,6 +69,8 @@ def test_keys_answer_with_no_microphone(lab, study):
     assert (list(trials.response), list(trials.correct)) == (["red", "red", ""], [1, 0, 0])
     assert all(300 < float(rt) < 1500 for rt in trials.rt_ms[:2])
     assert set(trials.recogniser) == {"keys"}
+    printed = session.stdout.read()
+    assert "khromix analyze" in printed and "khromix review" not in printed
     assert lab.khromix("analyze", study.folder, "--out", lab.folder / "results").returncode == 0
 
 
@@ -81,7 +84,9 @@ def test_stopping_keeps_the_answer_just_given_and_a_resume_marks_the_break(lab, 
     assert session.wait() == 0 and "Saved 2 of 4" in session.stdout.read()
     assert not study.info()["complete"]
 
+    assert "--seed was" in lab.khromix(*command, "--resume", "--seed", 5).stderr
     assert lab.khromix(*command, "--resume").returncode == 0
+    assert study.trials().clock_s.diff().min() > 0.5
     assert (list(study.trials().trial_id), list(study.trials().run)) == ([1, 2, 3, 4], [1, 1, 2, 2])
     assert [run["ended_by"] for run in study.info()["runs"]] == ["escape", "end"]
     assert "nothing to resume" in lab.khromix(*command, "--resume").stdout

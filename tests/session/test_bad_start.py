@@ -18,7 +18,7 @@ def refusal(lab, study, *flags, settings="format_version = 1"):
         ("timing.cue_ms = -1", [], "timing.cue_ms = -1"),
         ("colors = { red = '#ff0000', blorf = '#0000ff' }", [], "does not know 'blorf'"),
         ("response.model = 'nowhere'", [], "There is no speech model at"),
-        ("texts.go_on = '继续'", [], "cannot draw '继'"),
+        ('texts.go_on = "\\uE000"', [], "No font on this computer can draw"),
         ("display.font = 'study.toml'", [], "not a readable TTF"),
         ("format_version = 1", [], "No microphone was found"),
         ("format_version = 1", ["--info", "age"], "must be KEY=VALUE"),

@@ -6,6 +6,7 @@ import pandas as pd
 import soundfile
 
 from khromix_exp import load_session
+from tests.support.tables import ITEMS, PATCH_AND_WORD, write_study
 
 CONFIG = """
 blocks = [{{ trials = {trials} }}]
@@ -13,9 +14,14 @@ practice = {{ trials = 0 }}
 timing = {{ fixation_ms = 0, cue_ms = 50, pause_ms = 100 }}
 texts = {{ instructions = "Ready" }}
 """
+TABLE = """
+blocks = [{{ name = "main", repeat = {repeats} }}]
+practice = {{ trials = 0 }}
+timing = {{ fixation_ms = 0, pause_ms = 100 }}
+"""
 
 
-def kill_and_resume(lab, trials, moments):
+def kill_and_resume(lab, trials, moments, table=False):
     """Run one session, killed at each of `moments` until it ends. Return the number of kills.
 
     A moment is ("launch" | "screen" | "save", seconds): that long after the process starts, its
@@ -23,6 +29,9 @@ def kill_and_resume(lab, trials, moments):
     """
     config, out = lab.folder / "kills.toml", lab.folder / f"kills-{time.monotonic_ns()}"
     config.write_text(CONFIG.format(trials=trials))
+    if table:
+        items = ITEMS.replace("007", '"two\nlines"')
+        config = write_study(lab.folder, TABLE.format(repeats=trials // 6), PATCH_AND_WORD, items)
     folder = out / "sub-k" / "ses-1"
     command = ["run", config, "--participant", "k", "--simulate", "--unattended", "--out", out]
     kills, saved = 0, {}

@@ -1,0 +1,100 @@
+"""The real trial loop and store, with a clock that jumps ahead and a window of no pixels."""
+
+import math
+from types import SimpleNamespace
+
+from khromix_exp import load_session
+from khromix_exp.design.plan import make_plan
+from khromix_exp.rig.clock import Clock
+from khromix_exp.rig.controls import Controls
+from khromix_exp.rig.screen import Screen
+from khromix_exp.session.events import Events
+from khromix_exp.session.flow import Flow
+from khromix_exp.session.rig import Rig
+from khromix_exp.store.identity import Identity
+from khromix_exp.store.writer import SessionWriter
+
+
+class Window:
+    """Flips wait for a refresh, which is a little off 60 Hz as real ones are."""
+
+    refresh_hz, size_px, width, dropped_frames = 59.95, (1280, 720), 16 / 9, 0
+
+    def __init__(self):
+        self.time = 100.0
+        self.interruptions = SimpleNamespace(
+            disturbance=None, wall_clock_jumped=False, forget_pause=bool
+        )
+
+    def sleep(self, seconds):
+        self.time += seconds
+
+    def flip(self, stimuli, on_flip=bool):
+        self.time = (math.floor(self.time * self.refresh_hz + 1e-6) + 1) / self.refresh_hz
+        on_flip(self.time)
+        return self.time
+
+    def idle(self, stimuli, until):
+        self.flip(stimuli)
+
+    def frame_before(self, moment):
+        following = (math.floor(self.time * self.refresh_hz + 1e-6) + 1) / self.refresh_hz
+        return following < moment - 0.5 / self.refresh_hz
+
+    def keys(self):
+        return []
+
+
+class Painter:
+    font = SimpleNamespace(language="en")
+
+    def __init__(self, window):
+        self.window = window
+
+    def text(self, *_, **__):
+        return SimpleNamespace()
+
+    def width_of(self, text):
+        return 0.01
+
+    box, image, height_of = text, text, width_of
+
+
+class VirtualSession:
+    """`answer(trial)` gives a key and its delay in seconds, or None. Screens get their Space."""
+
+    def __init__(self, config, out, answer, *listeners):
+        self.window, self.controls, self._answer = Window(), Controls(), answer
+        self.scenes, self.events = [], []
+        clock = Clock(lambda: self.window.time, self.window.sleep)
+        screen = Screen(
+            Painter(self.window),
+            config,
+            None,
+            clock,
+            self.controls,
+            photodiode=False,
+            simulated=False,
+        )
+        screen.watchers.append(lambda scene, moment: self.scenes.append((scene, moment)))
+        events = Events([self._listen, *listeners], clock.now)
+        self.rig, self.plan = Rig(config, screen, None, None, True, events), make_plan(config, 1)
+        run = {"warnings": events.warnings}
+        self.writer = SessionWriter(Identity(out, "1", 1, 1, False), config, self.plan, run)
+
+    def run(self):
+        Flow(self.rig, self.writer, None).run(self.plan, use_criterion=True)
+        self.writer.close("end")
+        return load_session(self.writer.folder.path).trials
+
+    def of_kind(self, kind):
+        return [event for event in self.events if event.kind == kind]
+
+    def _listen(self, event):
+        self.events.append(event)
+        if event.kind == "screen":
+            self.controls.press("space", event.time + 1)
+        elif event.kind == "notice" and "scanner" in event.text:
+            self.controls.press("5", event.time + 7.123)
+        elif event.kind == "stimulus" and (press := self._answer(event.trial)):
+            self.controls.press(press[0], event.time + press[1])
