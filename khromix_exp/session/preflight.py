@@ -1,6 +1,8 @@
 """Finding, with no participant and no window, what would stop or spoil a session."""
 
 from functools import cache
+from textwrap import shorten
+from typing import Final
 
 from khromix_exp.cards.answers import accepted
 from khromix_exp.design.config import Config
@@ -12,18 +14,26 @@ from khromix_exp.errors import KhromixError
 from khromix_exp.rig.fonts import Font
 from khromix_exp.rig.markers import SerialOutput
 from khromix_exp.rig.preview import Preview
-from khromix_exp.session.scorers import calibration_file, session_recogniser
+from khromix_exp.session.scorers import calibration_file, distractors, session_recogniser
 from khromix_exp.speech import models
 from khromix_exp.speech.detector import open_detector
-from khromix_exp.speech.lexicon import vocabulary_warnings
+from khromix_exp.speech.lexicon import sound_alikes, vocabulary_warnings
+
+_MOST_TAUGHT: Final = 16
 
 
 def study_notes(config: Config, recogniser: str) -> list[str]:
     """Return what the researcher should know, though the study can run."""
     notes = language_notes(config.language, config.answers, config.texts)
     if config.by_voice:
-        distractors = [w for w in config.vocabulary if config.meaning(w) not in config.answers]
-        notes += vocabulary_warnings(config.vocabulary, distractors, recogniser, config.language)
+        notes += vocabulary_warnings(
+            config.vocabulary, distractors(config), recogniser, config.language
+        )
+    if config.by_voice and recogniser == "examples" and len(config.answers) > _MOST_TAUGHT:
+        notes.append(
+            f"The microphone check will ask for each of {len(config.answers)} answers three times, "
+            "which is slow and shows them all beforehand. Consider the recogniser vosk or none."
+        )
     return notes
 
 
@@ -43,18 +53,24 @@ def check_study(config: Config, font: Font) -> list[str]:
 
 
 def _check_words(config: Config, name: str) -> list[str]:
-    is_here = bool(config.response.model or models.chosen_folder(None))
-    is_here = is_here or (config.language == "en" and models.is_intact(models.ENGLISH))
-    if name == "vosk" and not is_here:
+    chosen = config.response.model or models.chosen_folder(None)
+    if name == "vosk" and not (chosen or models.ready_folder(config.language)):
         return [
             "The speech model is not on this computer yet, so the answers were not checked "
-            f"against it. Run `khromix model download --language {config.language}`."
+            f"against it. Run `{models.download_command(config.language)}`, or set "
+            'response.recogniser = "examples", which needs none.'
         ]
     try:
-        session_recogniser(config, name, None, None, simulated=False)
+        known = session_recogniser(config, name, None, None, simulated=False).vocabulary
     except KhromixError as error:
         raise KhromixError("\n".join([str(error), *_rows_named(config, str(error))])) from error
-    return []
+    alike = sound_alikes(config.vocabulary, distractors(config))
+    unknown = ", ".join(repr(w) for w in distractors(config) if w not in known and w not in alike)
+    note = (
+        f"The speech model does not know these distractors: {shorten(unknown, 200)}. One that is "
+        "said aloud is heard as another word or as none."
+    )
+    return [note] if unknown else []
 
 
 def _rows_named(config: Config, message: str) -> list[str]:

@@ -1,10 +1,14 @@
 """Choosing what hears a session's words and times its onsets, live or when rescoring."""
 
+import warnings
 from pathlib import Path
 from typing import Final
 
 from khromix_exp.design.config import Config
 from khromix_exp.rig.voice import clip_names
+from khromix_exp.errors import KhromixError
+from khromix_exp.speech.examples.folder import example_files, read_examples
+from khromix_exp.speech.examples.recogniser import ExamplesRecogniser
 from khromix_exp.speech.opening import open_recogniser
 from khromix_exp.speech.recogniser import Recogniser
 from khromix_exp.store.layout import SessionFolder
@@ -15,6 +19,11 @@ CALIBRATION: Final = "calibration.json"
 def stand_ins(config: Config) -> list[str]:
     """Return the words that the synthetic voice has no clip of."""
     return [word for word, clip in clip_names(config.card_words).items() if word != clip]
+
+
+def distractors(config: Config) -> list[str]:
+    """Return the words that are listened for, but are never right."""
+    return [word for word in config.vocabulary if config.meaning(word) not in config.answers]
 
 
 def session_recogniser(
@@ -28,20 +37,51 @@ def session_recogniser(
     fall_back: bool = False,
 ) -> Recogniser:
     """`folder` is the session's, if it exists already."""
+    if name == "examples":
+        return _from_stored_examples(config, folder, rescoring)
     foreign = stand_ins(config) or config.language != "en"
     if simulated and foreign and name in ("vosk", "pocketsphinx"):
         clips = sorted(set(clip_names(config.card_words).values()))
         return open_recogniser(clips, model, name, fall_back=fall_back)
     model = model or (Path(config.response.model) if config.response.model else None)
-    distractors = [word for word in config.vocabulary if config.meaning(word) not in config.answers]
     return open_recogniser(
         config.vocabulary,
         model,
         name,
-        distractors=distractors,
+        distractors=distractors(config),
         language=config.language,
         fall_back=fall_back,
     )
+
+
+def examples_to_store(config: Config, recogniser: Recogniser | None) -> dict[str, bytes]:
+    """Return the participant's examples as files, by their path from the session's folder."""
+    if not (isinstance(recogniser, ExamplesRecogniser) and config.response.keep_audio):
+        return {}
+    place = SessionFolder(Path()).examples.name
+    return {f"{place}/{name}": data for name, data in example_files(recogniser.examples).items()}
+
+
+def _from_stored_examples(
+    config: Config, folder: SessionFolder | None, rescoring: bool
+) -> ExamplesRecogniser:
+    """With none stored, it has yet to learn."""
+    if folder is None or not (rescoring or config.response.keep_audio):
+        return ExamplesRecogniser()
+    try:
+        examples = read_examples(folder.examples)
+        if missing := [answer for answer in config.answers if answer not in examples]:
+            raise KhromixError(f"{folder.examples} has no examples of {missing[0]!r}.")
+    except KhromixError as error:
+        if rescoring:
+            raise KhromixError(
+                f"{error}\nOnly a session that was run with the examples recogniser stores them. "
+                "Restore them, or choose another --recogniser."
+            ) from error
+        # The participant is waiting, and can give them again.
+        warnings.warn(f"{error} They will be asked for again, and not stored.", stacklevel=2)
+        return ExamplesRecogniser()
+    return ExamplesRecogniser({answer: examples[answer] for answer in config.answers})
 
 
 def calibration_file(

@@ -7,6 +7,7 @@ from typing import Final
 
 import pocketsphinx
 
+from khromix_exp.speech.models import is_english
 from khromix_exp.speech.phones import PHONES, VOWELS
 
 # The log probability, in PocketSphinx's units, of a word said about four times in a million.
@@ -49,7 +50,7 @@ class Lexicon:
 
 def sound_alikes(vocabulary: Sequence[str], distractors: Sequence[str]) -> dict[str, str]:
     """Return the distractors that can be said just like an answer, each with that answer."""
-    entries = _dictionary()
+    entries = _dictionary() if distractors else {}
     answers = {
         sounds: word
         for word in reversed(vocabulary)
@@ -64,11 +65,17 @@ def sound_alikes(vocabulary: Sequence[str], distractors: Sequence[str]) -> dict[
     }
 
 
+def lacking(words: Sequence[str]) -> list[str]:
+    """Return the words that the dictionary does not have."""
+    entries = _dictionary() if words else {}
+    return [word for word in words if not _pronunciations(word, entries)]
+
+
 def vocabulary_warnings(
     vocabulary: Sequence[str], distractors: Sequence[str], recogniser: str, language: str
 ) -> list[str]:
     """Say which of a study's words cannot be heard as themselves. It needs no Vosk model."""
-    if recogniser not in ("vosk", "pocketsphinx") or language != "en":
+    if recogniser != "pocketsphinx" and not (recogniser == "vosk" and is_english(language)):
         return []
     return [
         f"The distractor {word!r} sounds like the answer {answer!r}, so saying it counts as "

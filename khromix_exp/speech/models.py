@@ -1,20 +1,15 @@
-"""Finding, downloading and verifying the Vosk model."""
+"""Finding and verifying Vosk models on this computer."""
 
 import hashlib
 import json
-import logging
 import os
-import shutil
-import tempfile
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final, Protocol
+from typing import Final
 
 import platformdirs
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.files import durable
 
 MODEL_VARIABLE: Final = "KHROMIX_VOSK_MODEL"
 CACHE_VARIABLE: Final = "KHROMIX_CACHE"
@@ -23,37 +18,26 @@ MIRROR_VARIABLE: Final = "KHROMIX_MODEL_URL"
 _MANIFEST: Final = "khromix-manifest.json"
 # Models come in two layouts: with these subfolders, or with every file at the top.
 _ESSENTIAL_FILES: Final = ("am/final.mdl", "graph/Gr.fst", "graph/HCLr.fst")
-_TIMEOUT_S: Final = 20
+# Where Vosk's makers do not use a language's ISO code.
+_MAKERS_CODES: Final = {"zh": "cn", "vi": "vn", "uk": "ua", "kk": "kz"}
 
 
 class ModelUnavailableError(KhromixError):
-    """The default model is not in the cache and could not be downloaded."""
-
-
-class ProgressBar(Protocol):
-    """What pooch asks of a progress bar."""
-
-    total: int
-
-    def update(self, amount: int) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def close(self) -> None: ...
+    """A language's model is not in the cache and could not be downloaded."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """A published archive that holds one folder called `name`."""
+    """A published archive that holds one folder. `digest` is its SHA-256, or starts with "md5:"."""
 
     name: str
-    sha256: str
+    digest: str
     urls: tuple[str, ...]
+    language: str = "en"
 
     @property
     def folder(self) -> Path:
-        cache = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("khromix", False)
-        return Path(cache) / "models" / self.name
+        return _cache() / ("" if self.language == "en" else self.language) / self.name
 
 
 ENGLISH: Final = Model(
@@ -76,7 +60,7 @@ def check_model_folder(folder: Path) -> None:
     """Refuse a folder that is no Vosk model, or one that would ignore our grammar."""
     advice = (
         f"Point --model or {MODEL_VARIABLE} at an unpacked small model from "
-        "alphacephei.com/vosk/models, or leave both out to use the English one."
+        "alphacephei.com/vosk/models, or leave both out to use the language's own."
     )
     if not folder.is_dir():
         raise KhromixError(f"There is no speech model at {folder}: it is not a folder. {advice}")
@@ -93,58 +77,58 @@ def model_fingerprint(folder: Path) -> str:
     return _sha256(*(_locate(folder, name) for name in _ESSENTIAL_FILES))
 
 
-def is_intact(model: Model) -> bool:
-    """Tell whether the cache holds every file exactly as it came out of the checked archive."""
+def is_english(language: str) -> bool:
+    return language.partition("-")[0] == "en"
+
+
+def makers_codes(language: str) -> list[str]:
+    """Return the names under which Vosk's makers may list a language, the closest first."""
+    return [_MAKERS_CODES.get(code, code) for code in (language, language.partition("-")[0])]
+
+
+def our_code(makers_code: str) -> str:
+    return next((ours for ours, theirs in _MAKERS_CODES.items() if theirs == makers_code), makers_code)
+
+
+def download_command(language: str) -> str:
+    return "khromix model download" + ("" if is_english(language) else f" --language {language}")
+
+
+def downloaded() -> list[tuple[str, Path]]:
+    """Return the language and folder of each model in the cache, whole or not."""
+    others = [
+        (folder.parent.name, folder)
+        for folder in sorted(_cache().glob("*/vosk-model-*"))
+        if not folder.parent.name.startswith("partial-")
+    ]
+    return [("en", ENGLISH.folder)] * ENGLISH.folder.exists() + others
+
+
+def ready_folder(language: str) -> Path | None:
+    """Return the folder of a language's model, if the cache holds it whole."""
+    codes = ["en"] if is_english(language) else map(our_code, makers_codes(language))
+    folders = (folder for code in codes for own, folder in downloaded() if own == code)
+    return next(filter(is_intact, folders), None)
+
+
+def write_manifest(folder: Path) -> None:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    hashes = {path.relative_to(folder).as_posix(): _sha256(path) for path in files}
+    (folder / _MANIFEST).write_text(json.dumps(hashes, indent=2), encoding="utf-8")
+
+
+def is_intact(folder: Path) -> bool:
+    """Tell whether every file is exactly as it came out of the checked archive."""
     try:
-        hashes = json.loads((model.folder / _MANIFEST).read_text(encoding="utf-8"))
-        return all(_sha256(model.folder / name) == digest for name, digest in hashes.items())
+        hashes = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+        return all(_sha256(folder / name) == digest for name, digest in hashes.items())
     except (OSError, ValueError):
         return False
 
 
-def download(model: Model, progress: ProgressBar) -> Path:
-    """Download, check and unpack a model. Its folder appears only once it is whole."""
-    try:
-        model.folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=model.folder.parent, prefix="partial-") as scratch:
-            with zipfile.ZipFile(_fetch(model, Path(scratch), progress)) as archive:
-                archive.extractall(scratch)
-            unpacked = Path(scratch) / model.name
-            files = sorted(path for path in unpacked.rglob("*") if path.is_file())
-            hashes = {path.relative_to(unpacked).as_posix(): _sha256(path) for path in files}
-            (unpacked / _MANIFEST).write_text(json.dumps(hashes, indent=2), encoding="utf-8")
-            shutil.rmtree(model.folder, ignore_errors=True)
-            durable.publish(unpacked, model.folder)
-    except OSError as error:
-        raise ModelUnavailableError(
-            f"Cannot store the speech model in {model.folder.parent}: {error.strerror}. "
-            f"Set {CACHE_VARIABLE} to a folder that you can write to."
-        ) from error
-    return model.folder
-
-
-def _fetch(model: Model, scratch: Path, progress: ProgressBar) -> Path:
-    import pooch
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=65536, timeout=_TIMEOUT_S)
-    mirror = os.environ.get(MIRROR_VARIABLE)
-    failures = []
-    for url in [mirror] if mirror else model.urls:
-        try:
-            return Path(pooch.retrieve(url, model.sha256, "model.zip", scratch, None, downloader))
-        except OSError as error:
-            response = getattr(error, "response", None)
-            cause = "no connection" if response is None else f"HTTP {response.status_code}"
-            failures.append(f"  {url}: {cause}")
-        except ValueError:
-            failures.append(f"  {url}: the file's SHA-256 is wrong, so it was discarded")
-    raise ModelUnavailableError(
-        f"The speech model {model.name} is missing and could not be downloaded:\n"
-        + "\n".join(failures)
-        + "\nConnect to the internet and run `khromix model download`, or unpack that file from "
-        f"another computer and name its folder with --model or {MODEL_VARIABLE}."
-    )
+def _cache() -> Path:
+    cache = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("khromix", False)
+    return Path(cache) / "models"
 
 
 def _locate(folder: Path, name: str) -> Path:

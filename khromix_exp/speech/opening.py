@@ -1,44 +1,19 @@
-"""Choosing a recogniser, and fetching its model in sight of the user."""
+"""Choosing a recogniser."""
 
-import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
 from khromix_exp.speech import models
+from khromix_exp.speech.downloads import model_for
 from khromix_exp.speech.examples.folder import read_examples
 from khromix_exp.speech.examples.recogniser import ExamplesRecogniser
-from khromix_exp.speech.lexicon import sound_alikes
+from khromix_exp.speech.lexicon import lacking, sound_alikes
 from khromix_exp.speech.recogniser import NoRecogniser, Recogniser
 
 
-class _DownloadBar:
-    def __init__(self, progress: Progress) -> None:
-        self.total = 0
-        self._progress = progress
-        self._task = progress.add_task("", total=None, visible=False)
-
-    def update(self, amount: int) -> None:
-        self._progress.update(self._task, advance=amount, total=self.total or None, visible=True)
-
-    def reset(self) -> None:
-        self._progress.reset(self._task)
-
-    def close(self) -> None:
-        self._progress.refresh()
-
-
 def english_model() -> Path:
-    """Return the folder of the default model, after downloading it if it is absent or damaged."""
-    if models.is_intact(models.ENGLISH):
-        return models.ENGLISH.folder
-    print(f"Downloading the speech model {models.ENGLISH.name} (41 MB).", file=sys.stderr)
-    columns = (BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True)) as progress:
-        return models.download(models.ENGLISH, _DownloadBar(progress))
+    return model_for("en")
 
 
 def open_recogniser(
@@ -55,24 +30,39 @@ def open_recogniser(
 
     A model must know all of `vocabulary` but the `distractors` in it. `examples` is a folder of
     takes; with none, that recogniser has yet to learn. With `fall_back`, use PocketSphinx, and
-    say so, if the default model cannot be had.
+    say so, if the English model cannot be had.
     """
     if name == "none":
         return NoRecogniser()
     if name == "examples":
-        return ExamplesRecogniser(read_examples(examples) if examples else None)
-    alike = sound_alikes(vocabulary, distractors) if distractors and language == "en" else {}
+        return _from_examples(examples) if examples else ExamplesRecogniser()
+    english = models.is_english(language)
+    # Left out, such a distractor is heard as the answer that it sounds like.
+    alike = sound_alikes(vocabulary, distractors) if english or name != "vosk" else {}
     vocabulary = [word for word in vocabulary if word not in alike]
     if name == "vosk":
         from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 
         try:
-            return VoskRecogniser(models.chosen_folder(model) or english_model(), vocabulary)
+            folder = models.chosen_folder(model)
+            folder = folder or (english_model() if english else model_for(language))
+            return VoskRecogniser(folder, vocabulary, distractors)
         except models.ModelUnavailableError as error:
-            if not fall_back:
+            if not (fall_back and english):
                 raise
             instead = "Using PocketSphinx instead of Vosk this time. It is less reliable."
             warnings.warn(f"{error}\n{instead}", stacklevel=2)
     from khromix_exp.speech.sphinx_recogniser import SphinxRecogniser
 
-    return SphinxRecogniser(vocabulary)
+    unknown = lacking(distractors)
+    return SphinxRecogniser([word for word in vocabulary if word not in unknown])
+
+
+def _from_examples(folder: Path) -> ExamplesRecogniser:
+    recogniser = ExamplesRecogniser(read_examples(folder))
+    for one, other in recogniser.alike():
+        warnings.warn(
+            f"The examples of {one!r} and {other!r} in {folder} sound alike. Review those answers.",
+            stacklevel=3,
+        )
+    return recogniser

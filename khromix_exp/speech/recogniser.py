@@ -108,6 +108,6 @@ def refuse_unknown(words: Sequence[str], model: str) -> None:
     if words:
         raise KhromixError(
             f"The speech model {model} does not know {', '.join(map(repr, words))}. Check the "
-            "spelling, choose another word, or give a model for your language "
-            "with --model."
+            "spelling, choose another word, give a model for your language with --model, or "
+            'set response.recogniser = "examples", which learns any word.'
         )

@@ -1,5 +1,8 @@
 """`khromix model`."""
 
+import re
+from typing import Annotated
+
 import typer
 
 from khromix_exp.cli.options import ModelOption
@@ -7,6 +10,18 @@ from khromix_exp.errors import KhromixError
 from khromix_exp.speech import models
 
 model = typer.Typer()
+
+
+def _language_code(given: str) -> str:
+    code = given.strip().lower().replace("_", "-")
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{2,8})*", code):
+        raise KhromixError(f"--language {given!r} is no language code. Give one such as de or zh.")
+    return code
+
+
+LanguageOption = Annotated[
+    str, typer.Option(callback=_language_code, help="A language's code, such as de, es, fr or zh.")
+]
 
 
 @model.callback(invoke_without_command=True)
@@ -19,38 +34,39 @@ def _default(context: typer.Context) -> None:
 @model.command("list")
 def list_models() -> None:
     """Show the models that this computer can use."""
-    english = models.ENGLISH
     if chosen := models.chosen_folder(None):
         state = "sessions use it" if chosen.is_dir() else "there is no such folder"
         print(f"{chosen}: chosen by {models.MODEL_VARIABLE}; {state}")
-    if models.is_intact(english):
-        print(f"{english.name}: ready in {english.folder}")
-    else:
-        state = "damaged" if english.folder.exists() else "not downloaded"
-        print(f"{english.name}: {state}; run `khromix model download`")
+    if not models.ENGLISH.folder.exists():
+        print(f"{models.ENGLISH.name}: not downloaded; run `khromix model download`")
+    for language, folder in models.downloaded():
+        damaged = f"damaged; run `{models.download_command(language)}`"
+        print(f"{folder.name}: {f'ready in {folder}' if models.is_intact(folder) else damaged}")
     print("pocketsphinx: built in; `run` uses it only with --recogniser pocketsphinx")
+    print("examples: needs no model; it learns any language's answers from the participant")
 
 
 @model.command()
-def download() -> None:
-    """Download the English Vosk model and check its SHA-256."""
-    from khromix_exp.speech.opening import english_model
+def download(language: LanguageOption = "en") -> None:
+    """Download a language's small Vosk model and check its hash."""
+    from khromix_exp.speech.downloads import model_for
 
-    print(f"{models.ENGLISH.name} is ready in {english_model()}")
+    folder = model_for(language)
+    print(f"{folder.name} is ready in {folder}")
 
 
 @model.command()
-def verify(model: ModelOption = None) -> None:
+def verify(model: ModelOption = None, language: LanguageOption = "en") -> None:
     """Check that the model which a session would use is whole and loads."""
     from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 
     chosen = models.chosen_folder(model)
-    if chosen is None and not models.is_intact(models.ENGLISH):
+    folder = chosen or models.ready_folder(language)
+    if folder is None:
         raise KhromixError(
-            f"The model in {models.ENGLISH.folder} is missing or damaged. "
-            "Run `khromix model download`."
+            f"The model for {language!r} is missing or damaged. "
+            f"Run `{models.download_command(language)}`."
         )
-    folder = chosen or models.ENGLISH.folder
     fingerprint = VoskRecogniser(folder, []).model["sha256"]
     checked = "has no published hash to check" if chosen else "matches its download"
     print(f"{folder} loads, and {checked}. Fingerprint: {fingerprint}")

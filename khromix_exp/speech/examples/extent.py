@@ -13,6 +13,7 @@ _ROOM_SHARE: Final = 0.1
 _ABOVE_ROOM_DB: Final = 6.0
 _SOUNDING_BELOW_PEAK_DB: Final = 27.0
 _SYLLABLE_BELOW_PEAK_DB: Final = 20.0
+_RIVAL_BELOW_PEAK_DB: Final = 12.0
 # A recording that is cut close has no room in it, only the word's own soft parts.
 _LEAST_RANGE_DB: Final = 12.0
 _FEWEST_FRAMES: Final = 3
@@ -21,13 +22,16 @@ _LONGEST_CLOSURE_FRAMES: Final = 12
 
 
 class Extent(NamedTuple):
-    """Frames `start` to `end`, the last excluded. `pauses` lie between its syllables."""
+    """Frames `start` to `end`, the last excluded. `pauses` lie between its syllables.
+    It is `alone` if no other syllable is near it in loudness.
+    """
 
     start: int
     end: int
     voiced: bool
     above_room_db: float
     pauses: tuple[int, ...]
+    alone: bool
 
     @property
     def seconds(self) -> float:
@@ -53,7 +57,9 @@ def find_extent(audio: Samples) -> Extent:
     pauses = tuple((b + a) // 2 for (_, b), (a, _) in pairwise(inside))
     consonants = [(a, b) for a, b in sounds if b - a >= _FEWEST_FRAMES]
     start, end = _grow(start, end, consonants, _LONGEST_CLOSURE_FRAMES)
-    return Extent(start, end, has_voice, height, pauses)
+    beside = [levels[a:b].max() for a, b in syllables if not start <= a < end]
+    alone = bool(max(beside, default=-np.inf) < levels[peak] - _RIVAL_BELOW_PEAK_DB)
+    return Extent(start, end, has_voice, height, pauses, alone)
 
 
 def _grow(start: int, end: int, sounds: list[tuple[int, int]], gap: int) -> tuple[int, int]:

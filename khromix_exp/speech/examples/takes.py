@@ -45,10 +45,10 @@ class Take:
         extent = self._extent
         if not extent.voiced or extent.above_room_db < _FAINTEST_DB:
             return "silent"
-        if extent.seconds > _LONGEST_S:
-            return "too_long"
         if extent.above_room_db < _CLEAN_DB:
             return "noisy"
+        if extent.seconds > _LONGEST_S or not extent.alone:
+            return "too_long"
         start, end = (round(frame * FRAME_S * self.rate) for frame in (extent.start, extent.end))
         clipped = np.mean(np.abs(self.samples[start:end]) > 0.98)
         return "clipped" if clipped > _MOST_CLIPPED_SHARE else None
