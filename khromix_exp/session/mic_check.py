@@ -8,9 +8,9 @@ from khromix_exp.rig.live_scorer import LiveScorer
 from khromix_exp.rig.scenes import Prompt
 from khromix_exp.session import texts
 from khromix_exp.session.asking import TRIES, ask, goes_on_anyway, introduce, remark
-from khromix_exp.session.teaching import Teaching
 from khromix_exp.session.rig import Rig
 from khromix_exp.session.scoring import score
+from khromix_exp.session.teaching import Teaching
 from khromix_exp.speech.examples.recogniser import ExamplesRecogniser
 from khromix_exp.speech.recogniser import Recogniser
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Final
 
 from khromix_exp.design.config import Config
-from khromix_exp.rig.voice import clip_names
 from khromix_exp.errors import KhromixError
+from khromix_exp.rig.voice import clip_names
 from khromix_exp.speech.examples.folder import example_files, read_examples
 from khromix_exp.speech.examples.recogniser import ExamplesRecogniser
 from khromix_exp.speech.opening import open_recogniser
@@ -66,11 +66,14 @@ def _from_stored_examples(
     config: Config, folder: SessionFolder | None, rescoring: bool
 ) -> ExamplesRecogniser:
     """With none stored, it has yet to learn."""
+    answers = list(dict.fromkeys(map(config.meaning, config.answers)))
+    if not answers:
+        raise KhromixError('This study has no answers to learn. Use the recogniser "none".')
     if folder is None or not (rescoring or config.response.keep_audio):
         return ExamplesRecogniser()
     try:
         examples = read_examples(folder.examples)
-        if missing := [answer for answer in config.answers if answer not in examples]:
+        if missing := [answer for answer in answers if answer not in examples]:
             raise KhromixError(f"{folder.examples} has no examples of {missing[0]!r}.")
     except KhromixError as error:
         if rescoring:
@@ -81,7 +84,7 @@ def _from_stored_examples(
         # The participant is waiting, and can give them again.
         warnings.warn(f"{error} They will be asked for again, and not stored.", stacklevel=2)
         return ExamplesRecogniser()
-    return ExamplesRecogniser({answer: examples[answer] for answer in config.answers})
+    return ExamplesRecogniser({answer: examples[answer] for answer in answers})
 
 
 def calibration_file(

@@ -56,7 +56,11 @@ class Teaching:
             named = not enrolment.examples[word] or failures[word] > 0
             recording = ask(rig, self._scorer, Prompt(word, named))
             heard = recording.verdict.onset_s is not None
-            flaw = enrolment.offer(word, Take(recording.samples, recording.rate)) if heard else "silent"
+            flaw = (
+                enrolment.offer(word, Take(recording.samples, recording.rate))
+                if heard
+                else "silent"
+            )
             self._outcomes[word].append(flaw or "kept")
             if not flaw:
                 continue

@@ -109,7 +109,9 @@ def _fetch(model: Model, scratch: Path) -> Path:
         downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=65536, timeout=_TIMEOUT_S)
         for url in [mirror] if mirror else model.urls:
             try:
-                return Path(pooch.retrieve(url, model.digest, "model.zip", scratch, None, downloader))
+                return Path(
+                    pooch.retrieve(url, model.digest, "model.zip", scratch, None, downloader)
+                )
             except OSError as error:
                 failures.append(f"{url}: {_cause(error)}")
             except ValueError:

@@ -87,7 +87,9 @@ def makers_codes(language: str) -> list[str]:
 
 
 def our_code(makers_code: str) -> str:
-    return next((ours for ours, theirs in _MAKERS_CODES.items() if theirs == makers_code), makers_code)
+    return next(
+        (ours for ours, theirs in _MAKERS_CODES.items() if theirs == makers_code), makers_code
+    )
 
 
 def download_command(language: str) -> str:

@@ -37,7 +37,7 @@ def publish(site, tmp_path, monkeypatch):
 
     def publish(*names):
         urls = tuple(f"{site[0]}/{name}" for name in names)
-        monkeypatch.setattr(models, "ENGLISH", replace(models.ENGLISH, sha256=site[1], urls=urls))
+        monkeypatch.setattr(models, "ENGLISH", replace(models.ENGLISH, digest=site[1], urls=urls))
 
     return publish
 

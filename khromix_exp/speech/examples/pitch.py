@@ -14,7 +14,7 @@ _SIZE: Final = 1024
 _TAPER: Final = np.hanning(_WINDOW)
 _BINS: Final = _SIZE * 1400 // RATE
 _LOWEST_HZ: Final = 65
-_SEMITONES: Final = np.arange(0, 38, 0.5)
+_SEMITONES: Final = np.arange(0, 38, 0.5, dtype=np.float64)
 _LAGS: Final = RATE / (_LOWEST_HZ * 2 ** (_SEMITONES / 12))
 _WAVES: Final = np.cos(2 * np.pi * np.outer(np.arange(_BINS), _LAGS) / _SIZE)
 _OVERLAP: Final = np.correlate(_TAPER, _TAPER, "full")[_WINDOW - 1 :] / (_TAPER @ _TAPER)
