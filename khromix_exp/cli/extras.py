@@ -2,7 +2,6 @@
 
 import re
 import runpy
-from dataclasses import asdict
 from pathlib import Path
 from typing import Final
 
@@ -46,7 +45,7 @@ def load_hook(path: Path) -> Listener:
     def listen(event: SessionEvent) -> None:
         if event.kind == "stimulus" and (trial := event.trial):
             try:
-                hook(asdict(trial))
+                hook(trial.columns)
             except Exception as error:
                 problem = f"The --on-card hook failed on trial {trial.trial_id}: {error!r}"
                 raise KhromixError(problem) from error
