@@ -8,7 +8,9 @@ import soxr
 from scipy import signal
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.sound import RATE, frame_levels
+from khromix_exp.speech.sound import RATE, decibels, frame_levels
+
+MS = RATE // 1000
 
 Change = Callable[[Samples, np.random.Generator], np.ndarray]
 
@@ -82,3 +84,58 @@ def false_starts(trials: pd.DataFrame) -> pd.DataFrame:
         samples[round(trial.onset_ms * RATE / 1000) - gap - length :][:length] += fragment * fade
         made.append(samples)
     return quiet.assign(samples=made, condition="correction")
+
+
+def _envelope_db(samples: np.ndarray, release_db_s: float) -> np.ndarray:
+    """The level of each ms, which falls no faster than `release_db_s`."""
+    padded = np.pad(samples, (0, -len(samples) % MS))
+    levels = decibels(
+        signal.lfilter(np.ones(5) / 5, 1, np.mean(padded.reshape(-1, MS) ** 2, axis=1))
+    )
+    slope = np.arange(len(levels)) * release_db_s / 1000
+    return np.repeat(np.maximum.accumulate(levels + slope) - slope, MS)[: len(samples)]
+
+
+def automatic_gain(samples: Samples, _: np.random.Generator) -> np.ndarray:
+    """Up to 25 dB of gain, which falls within 10 ms of a loud sound and recovers 60 dB a second."""
+    gain_db = np.minimum(frame_levels(samples).max() - _envelope_db(samples, 60), 25) - 25
+    lag = np.exp(-1 / (10 * MS))
+    return samples * 10 ** ((signal.lfilter([1 - lag], [1, -lag], gain_db) + 20) / 20)
+
+
+def gate(samples: Samples, _: np.random.Generator) -> np.ndarray:
+    """Silence for all that is under 15 dB above the room."""
+    return samples * (_envelope_db(samples, 150) > np.quantile(frame_levels(samples), 0.3) + 15)
+
+
+def fan(samples: Samples, rng: np.random.Generator) -> np.ndarray:
+    """A rumble with the whine of its blades, 25 dB below the loudest sound."""
+    rumble = signal.lfilter([1], [1, -0.95], rng.normal(size=len(samples)))
+    blades = np.sin(2 * np.pi * rng.uniform(110, 240) * np.arange(len(samples)) / RATE)
+    return _below_peak(samples, rumble / rumble.std() + 0.5 * blades, 25)
+
+
+def overload(samples: Samples, _: np.random.Generator) -> np.ndarray:
+    """6 dB more gain than fits."""
+    return np.clip(2 * samples / np.abs(samples).max(), -1, 1)
+
+
+def babble_of(trials: pd.DataFrame) -> Change:
+    """Return a change that adds a crowd saying these trials' words, 22 dB below the loudest sound."""
+
+    def babble(samples: Samples, rng: np.random.Generator) -> np.ndarray:
+        crowd = np.zeros(len(samples))
+        for other in trials["samples"].sample(24, replace=True, random_state=rng):
+            crowd += np.roll(np.resize(other / other.std(), len(crowd)), rng.integers(len(crowd)))
+        return _below_peak(samples, crowd, 22)
+
+    return babble
+
+
+def ordinary_rooms(colours: pd.DataFrame) -> pd.DataFrame:
+    """Put the quiet colour words under each of six changes, which `condition` names."""
+    quiet = colours[colours["condition"] == "quiet"]
+    crowd = babble_of(colours[colours["condition"] == "other_word"])
+    kinds = (automatic_gain, gate, crowd, fan, echo, overload)
+    made = [changed(quiet, kind).assign(condition=kind.__name__) for kind in kinds]
+    return pd.concat(made, ignore_index=True)

@@ -1,6 +1,7 @@
 """Passing one segment through the recogniser, at a level that suits it."""
 
 import math
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -66,6 +67,14 @@ class Decoding:
             )
             for word in utterance.finish()
         ]
+
+    def checked(self, words: list[Word], audio: Samples, end: int) -> list[Word]:
+        """The English models learnt from adults, so a high voice must say the same when lowered."""
+        again = self.second_try(audio, end)
+        first, second = ([word.text for word in heard if word.sounds] for heard in (words, again))
+        if first == second:
+            return words
+        return again if second else [replace(word, match=Match.SECOND_BEST) for word in words]
 
     def _scaled(self, audio: Samples, end: int) -> Samples:
         samples = audio[self.first * FRAME : end * FRAME]

@@ -1,20 +1,86 @@
-"""The onset model, with or without a lab's calibration."""
+"""Where a word starts: the trained model, with or without a lab's calibration."""
 
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
-from khromix_exp.errors import KhromixError
+import numpy as np
+
+from khromix_exp.audio.channels import Samples
+from khromix_exp.speech import network
+from khromix_exp.speech.calibration import Calibration, read_calibration
+from khromix_exp.speech.chances import Onset, View
+from khromix_exp.speech.onset_input import (
+    STEP,
+    FirstSound,
+    Matrix,
+    first_sample,
+    first_step,
+    model_input,
+)
+
+# A start this near the edge of what the model saw may lie beyond it, as in "mmmmauve".
+_EDGE_STEPS: Final = 20
+_FURTHER_BACK: Final = 80 * STEP
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """A word to time. Sample `loud` is in its first syllable, and it starts no earlier than
+    sample `earliest`.
+    """
+
+    audio: Samples
+    loud: int
+    earliest: int
+    peak_db: float
+    first_sound: FirstSound = FirstSound.UNKNOWN
+
+
+@cache
+def _shipped() -> tuple[str, dict[str, Matrix]]:
+    stored = files("khromix_exp.speech").joinpath("onset.npz").read_bytes()
+    with np.load(BytesIO(stored)) as arrays:
+        weights = {name: arrays[name].astype(np.float32) for name in arrays}
+    return f"onset-{hashlib.sha256(stored).hexdigest()[:8]}", weights
 
 
 class OnsetDetector:
     """`description` is what a session or a scoring stores of it. Threads may share one."""
 
-    def __init__(self) -> None:
-        self.description: dict[str, Any] = {"onset_model": "rules", "calibration": None}
+    def __init__(
+        self, calibration: Calibration | None = None, about: dict[str, Any] | None = None
+    ) -> None:
+        self.name, self._weights = _shipped()
+        self._calibration = calibration
+        self.description: dict[str, Any] = {"onset_model": self.name, "calibration": about}
+
+    def find(self, speech: Speech) -> Onset:
+        view = self.view(speech)
+        return self._calibration.onset(view) if self._calibration else view.onset()
+
+    def view(self, speech: Speech) -> View:
+        """Return what the model makes of a word, before any calibration."""
+        view = self._view(speech, speech.loud)
+        if view.first == 0 and view.scores[:, 0].argmax() < _EDGE_STEPS:
+            return self._view(speech, speech.loud - _FURTHER_BACK)
+        return view
+
+    def _view(self, speech: Speech, loud: int) -> View:
+        inputs = model_input(
+            speech.audio, loud, speech.earliest, speech.peak_db, speech.first_sound
+        )
+        scores, hidden = network.run(self._weights, inputs)
+        first = first_step(loud, speech.earliest)
+        return View(first_sample(loud) + first * STEP, first, scores[first:], hidden[first:])
 
 
 def open_detector(calibration: Path | None = None) -> OnsetDetector:
     """Return the shipped model, fitted as the file from `khromix calibrate` says."""
-    if calibration is not None:
-        raise KhromixError(f"{calibration} is not a calibration for this onset model.")
-    return OnsetDetector()
+    if calibration is None:
+        return OnsetDetector()
+    return OnsetDetector(*read_calibration(calibration, _shipped()[0]))

@@ -12,21 +12,23 @@ import numpy as np
 from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.decoding import Decoding
 from khromix_exp.speech.detector import OnsetDetector, open_detector
+from khromix_exp.speech.gate import with_gate
 from khromix_exp.speech.intake import Intake
 from khromix_exp.speech.parts import Kind, Part, Sound
 from khromix_exp.speech.recogniser import Match, Recogniser, Word
 from khromix_exp.speech.segments import Segment, Segmenter, first_room_db
 from khromix_exp.speech.sound import FRAME, FRAME_S, frame_levels
-from khromix_exp.speech.verdict import Verdict, decide, foreground
+from khromix_exp.speech.verdict import Verdict, decide, foreground, is_faint
 from khromix_exp.speech.voicing import Voice, voiced_frames
 
 AFTER_ANSWER_S: Final = 0.7
 LONGEST_OVERRUN_S: Final = 4.0
 
-_UNHURRIED_AFTER_ANSWER_S: Final = 1.5
+_UNHURRIED_WAIT_S: Final = (1.5, 4.0)
 _UNHURRIED_ROOM_FRAMES: Final = 300
 _FEWEST_ROOM_FRAMES: Final = 20
 _MISTAKEN_ROOM_DB: Final = 12.0
+_CHILD_HZ: Final = 300.0
 _LEAD_FRAMES: Final = 20
 _SHORTEST_SEGMENT_FRAMES: Final = 5
 _SHORTEST_WHISPER_FRAMES: Final = 15
@@ -48,7 +50,8 @@ class Listener:
     `stop_s` is set once nothing later in the recording could change the verdict. With no
     recogniser, the first speech is the answer, and only its onset is found. `unhurried` is for
     audio that nobody is waiting on: the listener then takes the room's level from the first
-    seconds, and waits longer for an answer and for its correction.
+    seconds, and waits longer for an answer and for its correction. `usual_db` is the speaker's
+    usual level, as a `Talker` knows it.
     """
 
     def __init__(
@@ -118,7 +121,7 @@ class Listener:
         while self.stop_s is None and self._next_frame < len(self._levels):
             self._step(self._finder, self._levels[self._next_frame])
             if self._mistook_sound_for_the_room(self._finder):
-                self._finder, self._next_frame = Segmenter(self._finder.room_db), 0
+                self._finder, self._next_frame = Segmenter(self._finder.room_db, self._is_voiced), 0
         self._ended = last or self.stop_s is not None
         if segment := self._finder.current:
             if self._ended:
@@ -132,30 +135,40 @@ class Listener:
         if latest is self._announced:
             return None
         self._announced = latest
-        verdict = decide(self._parts(), self._card_s, self._deadline_s)
+        verdict = self._verdict()
         credible = any(
             _is_credible_answer(p) and p.onset_s == verdict.onset_s for p in self._parts()
         )
-        return verdict if verdict.status == "ok" and credible else None
+        own = "faint_voice" not in verdict.reasons
+        return verdict if verdict.status == "ok" and credible and own else None
 
     def finish(self) -> Verdict:
         """Return the final verdict, on whatever audio has come."""
         self.feed(np.zeros(0, np.float32), last=True)
-        verdict = decide(self._parts(), self._card_s, self._deadline_s)
+        verdict = self._verdict()
         if verdict.onset_s is None or verdict.end_s is None:
             return verdict
-        clipped = self._intake.is_clipped(verdict.onset_s, verdict.end_s)
+        if self._intake.is_clipped(verdict.onset_s, verdict.end_s):
+            verdict = replace(verdict, notes=(*verdict.notes, "clipped"))
+        verdict = with_gate(verdict, np.array(self._levels[: self._next_frame]))
         if not self._judges_words:
             reasons = (*verdict.reasons, "word_not_judged")
             verdict = replace(verdict, status="unrecognized", reasons=reasons)
-        return replace(verdict, notes=(*verdict.notes, "clipped")) if clipped else verdict
+        return verdict
+
+    def _verdict(self) -> Verdict:
+        return decide(self._parts(), self._card_s, self._deadline_s, self._usual_db)
 
     def _measure_room(self, last: bool) -> Segmenter | None:
         fewest = _UNHURRIED_ROOM_FRAMES if self._unhurried else _FEWEST_ROOM_FRAMES
         frames = max(round(self._card_s / FRAME_S), fewest)
         if len(self._intake.audio) < (1 if last else frames) * FRAME:
             return None
-        return Segmenter(first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist()))
+        room_db = first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist())
+        return Segmenter(room_db, self._is_voiced)
+
+    def _is_voiced(self, first: int, end: int) -> bool:
+        return bool(voiced_frames(self._intake.audio[first * FRAME : end * FRAME]).mean() > 0.5)
 
     def _mistook_sound_for_the_room(self, finder: Segmenter) -> bool:
         """That happens if someone is talking as the recording starts. It is then heard again."""
@@ -220,9 +233,9 @@ class Listener:
         if segment.end - segment.start < _SHORTEST_SEGMENT_FRAMES:
             return
         first = _first_frame(segment, earlier)
-        sound = Sound(self._intake.audio, first, segment.end, room_db)
+        sound = Sound(self._intake.audio, first, segment.end, room_db, self._detector)
         speech = foreground([part for heard in earlier for part in heard.parts])
-        words = self._words(segment, first, sound.voice, speech)
+        words = self._words(segment, first, sound, speech)
         vocabulary = self._recogniser.vocabulary if self._recogniser else None
         parts = sound.split(words, vocabulary, speech[-1].end_s if speech else 0.0)
         if len(earlier) < len(self._heard):
@@ -230,26 +243,32 @@ class Listener:
         self._heard = [*earlier, _Heard(segment, parts)]
         self._set_end([*speech, *parts])
 
-    def _words(self, segment: Segment, first: int, voice: Voice, speech: list[Part]) -> list[Word]:
-        brief = not voice and segment.end - segment.start < _SHORTEST_WHISPER_FRAMES
+    def _words(self, segment: Segment, first: int, sound: Sound, speech: list[Part]) -> list[Word]:
+        brief = not sound.voice and segment.end - segment.start < _SHORTEST_WHISPER_FRAMES
         faint = any(segment.peak_db < part.peak_db - _SYLLABLE_BELOW_PEAK_DB for part in speech)
         if self._recogniser is None or brief or faint:
             return []
         decoding = self._decoding_from(first, self._recogniser)
         words = decoding.finish(self._intake.audio, self._next_frame, segment.peak_db)
-        if voice is Voice.CLEAR and _is_blank(words):
+        if sound.voice is Voice.CLEAR and _is_blank(words):
             again = decoding.second_try(self._intake.audio, self._next_frame)
             return words if words and _is_blank(again) else again
+        if sound.pitch_hz > _CHILD_HZ and any(word.sounds for word in words):
+            return decoding.checked(words, self._intake.audio, self._next_frame)
         return words
 
     def _set_end(self, parts: list[Part]) -> None:
         # After a filler or what may be a cough the answer is still to come, so the deadline stands.
         speech = foreground([part for part in parts if part.end_s > self._card_s])
         if any(part.onset_s >= self._card_s and self._ends_the_wait(part) for part in speech):
-            wait_s = _UNHURRIED_AFTER_ANSWER_S if self._unhurried else AFTER_ANSWER_S
+            wait_s = AFTER_ANSWER_S
+            if self._unhurried:
+                wait_s = float(np.clip(self._deadline_s - speech[-1].end_s, *_UNHURRIED_WAIT_S))
             self._listen_until_s = speech[-1].end_s + wait_s
 
     def _ends_the_wait(self, part: Part) -> bool:
+        if is_faint(part, self._usual_db):
+            return False
         if self._unhurried:
             return part.kind is Kind.ANSWER and not part.may_be_noise
         return _is_credible_answer(part) or (

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.onset import find_onset
+from khromix_exp.speech.detector import OnsetDetector, Speech
+from khromix_exp.speech.phones import first_sound
 from khromix_exp.speech.recogniser import LIKE_FILLERS, UNKNOWN_WORD, Match, Word
 from khromix_exp.speech.sound import FRAME, FRAME_S, RATE, frame_levels, runs
 from khromix_exp.speech.spans import Span, Stretch, is_broken, share_out
-from khromix_exp.speech.voicing import Voice, judge_voice, voiced_frames
+from khromix_exp.speech.voicing import Voice, judge_voice, pitches_hz
 
 _AUDIBLE_ABOVE_ROOM_DB: Final = 8.0
 _AUDIBLE_BELOW_PEAK_DB: Final = 25.0
@@ -25,8 +26,10 @@ _USUAL_SYLLABLE_FRAMES: Final = 7
 _LONGEST_CLICK_FRAMES: Final = 5
 _SHORTEST_PAUSE_FRAMES: Final = 4
 _SHORTEST_ANSWER_FRAMES: Final = 8
-# How far before the recogniser's own rough start an onset may lie undisputed.
-_MOST_EARLY_S: Final = 0.15
+_MURMUR_BELOW_PEAK_DB: Final = 28.0
+_HELD_FRAMES: Final = 30
+# The recogniser's own start is rough, but does not leave out a syllable.
+_MOST_UNEXPLAINED_FRAMES: Final = 8
 _NO_WORD: Final = Word("", 0.0, 0.0)
 
 
@@ -50,6 +53,7 @@ class Part:
     match: Match = Match.CLEAR
     sure_onset: bool = True
     room_db: float = -100.0
+    confidence: float = 1.0
 
     @property
     def voiced(self) -> bool:
@@ -71,16 +75,21 @@ class Part:
 class Sound:
     """A segment: frames `first` to `end` of `audio`, which begin a little before its sound."""
 
-    def __init__(self, audio: Samples, first: int, end: int, room_db: float) -> None:
+    def __init__(
+        self, audio: Samples, first: int, end: int, room_db: float, detector: OnsetDetector
+    ) -> None:
+        self._detector = detector
         self._audio = audio
         self._first = first
         self._room_db = room_db
         self._samples = audio[first * FRAME : end * FRAME]
         self._levels = frame_levels(self._samples)
         self._audible = self._levels > room_db + _AUDIBLE_ABOVE_ROOM_DB
-        self._voiced = voiced_frames(self._samples) & self._audible
+        pitches = pitches_hz(self._samples)
+        self._voiced = (pitches > 0) & self._audible
         self._peak_db = self._levels.max(where=self._voiced, initial=room_db)
         self._loud_voice = self._voiced & (self._levels > self._peak_db - _LOUD_BELOW_PEAK_DB)
+        self.pitch_hz = float(np.median(pitches[self._loud_voice])) if self._loud_voice.any() else 0
         self.voice = judge_voice(self._samples, self._levels, self._voiced)
 
     def split(
@@ -124,6 +133,7 @@ class Sound:
         peak_db = float(levels.max(where=voiced, initial=-np.inf) if voice else levels.max())
         peak_db = max(peak_db, float(np.sort(levels)[-_LONGEST_CLICK_FRAMES - 1 :][0]))
         onset, sure = (self._first + first + int(self._audible[first:end].argmax())) * FRAME, True
+        confidence = 0.0
         if kind is not Kind.NOISE:
             rough_start = round(word.start_s / FRAME_S) - first
             loud = first + _first_loud_frame(
@@ -131,11 +141,11 @@ class Sound:
             )
             anchor = (self._first + loud) * FRAME + FRAME // 2
             bound = min(round(quiet_from_s * RATE), anchor)
-            audio = self._audio[bound : (self._first + end) * FRAME]
-            found = find_onset(audio, anchor - bound, self._room_db, peak_db, word.sounds)
-            onset = bound + found.sample
-            early_s = self._first * FRAME_S + word.start_s - onset / RATE
-            sure = found.sure and not (word.text and early_s > _MOST_EARLY_S)
+            audio = self._audio[: (self._first + end) * FRAME]
+            speech = Speech(audio, anchor, bound, peak_db, first_sound(word.sounds))
+            found = self._detector.find(speech)
+            onset, confidence = min(max(found.sample, bound), len(audio) - 1), found.confidence
+            sure = not self._is_disputed(word, first, onset // FRAME - self._first, peak_db)
         end_s = (self._first + end) * FRAME_S
         return Part(
             kind,
@@ -147,7 +157,18 @@ class Sound:
             word.match,
             sure and not broken,
             self._room_db,
+            confidence,
         )
+
+    def _is_disputed(self, word: Word, first: int, onset: int, peak_db: float) -> bool:
+        """Tell whether a voice comes before the word, by the model's start or the recogniser's."""
+        onset = max(onset, 0)
+        murmur = self._voiced & (self._levels > peak_db - _MURMUR_BELOW_PEAK_DB)
+        if murmur[first:onset][-_HELD_FRAMES:].sum() > _HELD_FRAMES / 2:
+            return True
+        loud = self._levels > peak_db - _SYLLABLE_BELOW_PEAK_DB
+        unexplained = (loud & self._voiced)[onset : max(round(word.start_s / FRAME_S), 0)]
+        return bool(word.text) and unexplained.sum() > _MOST_UNEXPLAINED_FRAMES
 
 
 def _first_loud_frame(

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
+from khromix_exp.speech.onset_input import FirstSound
+
 VOWELS: Final = frozenset(
     ["AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW"]
 )
 SONORANTS: Final = frozenset(["L", "M", "N", "NG", "R", "W", "Y"])
 STOPS: Final = frozenset(["B", "D", "G", "K", "P", "T", "CH", "JH"])
-SIBILANTS: Final = frozenset(["S", "SH", "Z", "ZH"])
-FRICATIVES: Final = SIBILANTS | {"DH", "F", "HH", "TH", "V"}
+FRICATIVES: Final = frozenset(["DH", "F", "HH", "S", "SH", "TH", "V", "Z", "ZH"])
 PHONES: Final = VOWELS | SONORANTS | STOPS | FRICATIVES
+
+
+def first_sound(sounds: Sequence[str]) -> FirstSound:
+    first = sounds[0] if sounds else ""
+    if first in ("F", "HH", "S", "SH", "TH"):
+        return FirstSound.HISS
+    voiced = first in VOWELS | SONORANTS | {"B", "D", "G"}
+    return FirstSound.VOICE if voiced else FirstSound.UNKNOWN
 
 
 def voiced_stretches(sounds: Sequence[str]) -> int:

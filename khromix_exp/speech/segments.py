@@ -1,7 +1,7 @@
 """Cutting a stream of frame levels into segments of sound."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final
 
@@ -17,8 +17,8 @@ _FIRST_ESTIMATE_FRAMES: Final = 30
 _UPDATE_FRAMES: Final = 5
 # Many recorders deliver nothing, or next to nothing, for their first moments.
 _START_UP_FRAMES: Final = 12
-# Sound that stays this even is a new room, such as a fan. A drawn-out vowel can be even too, but
-# is then the segment's loudest part, so that case needs longer.
+# Sound that stays this even is a new room, such as a fan. A drawn-out vowel can be even too, and
+# automatic gain makes a whole word so. What is loud or voiced therefore needs longer.
 _STEADY_RANGE_DB: Final = 7.0
 _STEADY_BELOW_PEAK_DB: Final = 10.0
 _STEADY_FRAMES: Final = 40
@@ -46,7 +46,9 @@ def first_room_db(levels: Sequence[float]) -> float:
 class Segmenter:
     """Follows the room's level and reports each segment shortly after it ends."""
 
-    def __init__(self, room_db: float) -> None:
+    def __init__(self, room_db: float, is_voiced: Callable[[int, int], bool]) -> None:
+        """`is_voiced` tells whether the frames from one number to another have a pitch."""
+        self._is_voiced = is_voiced
         self.current: Segment | None = None
         self.first_room_db = room_db
         self._levels: list[float] = []
@@ -92,7 +94,10 @@ class Segmenter:
             recent = self._levels[-frames:]
             middle = _quantile(recent, 0.5)
             even = max(recent) - _quantile(recent, 0.1) < _STEADY_RANGE_DB
-            if even and middle <= segment.peak_db - below_peak_db:
+            if not even or middle > segment.peak_db - below_peak_db:
+                continue
+            now = len(self._levels)
+            if frames == _LOUD_STEADY_FRAMES or not self._is_voiced(now - frames, now):
                 return middle
         return None
 

@@ -1,6 +1,5 @@
 """Measurements on audio at the working rate."""
 
-from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
@@ -34,16 +33,3 @@ def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """Return the start and end of each stretch of true values, the end excluded."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def bands(samples: Samples, edges_hz: Sequence[tuple[float, float]]) -> NDArray[np.float64]:
-    """Return one row of samples for each band of frequencies, with no delay."""
-    size = 1 << (len(samples) + 2 * FRAME).bit_length()
-    hertz = np.maximum(np.fft.rfftfreq(size, 1 / RATE), 1)
-    # Soft edges, because sharp ones would ring long before a loud start.
-    gains = [
-        1 / (1 + np.square(np.square(low / hertz)) ** 2 + np.square(np.square(hertz / high)) ** 2)
-        for low, high in edges_hz
-    ]
-    spectrum = np.fft.rfft(samples.astype(np.float64), size)
-    return np.fft.irfft(spectrum * np.array(gains))[:, : len(samples)]

@@ -12,7 +12,11 @@ Status = Literal["ok", "no_response", "unrecognized", "fault"]
 FAINT_BELOW_USUAL_DB: Final = 16.0
 
 _BACKGROUND_BELOW_PEAK_DB: Final = 18.0
-_POOR_SIGNAL_DB: Final = 18.0
+_LEAST_CONFIDENCE: Final = 0.8
+# The onset model has never heard a word so near the room, so its confidence means little.
+_POOR_SIGNAL_DB: Final = 12.0
+_SOFT_DB: Final = 22.0
+_LONGEST_PAUSE_S: Final = 0.3
 _FAINTEST_DB: Final = 30.0
 # A word that starts with the recording may have started before it.
 _EARLIEST_ONSET_S: Final = 0.02
@@ -47,7 +51,14 @@ def foreground(parts: Sequence[Part]) -> list[Part]:
     return [part for part in speech if part.peak_db > loudest - _BACKGROUND_BELOW_PEAK_DB]
 
 
-def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
+def is_faint(part: Part, usual_db: float | None) -> bool:
+    """Tell whether speech is so far below the speaker's usual level that it may be another's."""
+    return usual_db is not None and part.peak_db < usual_db - FAINT_BELOW_USUAL_DB
+
+
+def decide(
+    parts: Sequence[Part], card_s: float, deadline_s: float, usual_db: float | None = None
+) -> Verdict:
     """Judge the parts heard so far. An answer must start by `deadline_s`."""
     after_card = [part for part in parts if part.end_s > card_s]
     speech = foreground(after_card)
@@ -62,11 +73,22 @@ def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
     answer = _first_answer(timely)
     if answer is None:
         return Verdict(
-            "unrecognized", None, timely[0].onset_s, timely[-1].end_s, reasons=("unrecognized",)
+            "unrecognized",
+            None,
+            timely[0].onset_s,
+            timely[-1].end_s,
+            reasons=("unrecognized",),
+            confidence=timely[0].confidence,
         )
 
     place = speech.index(answer)
     before, after = speech[:place], speech[place + 1 :]
+    end_s = answer.end_s
+    if not answer.text:
+        # With no words to go by, an answer runs on over short pauses, as after an article.
+        after = [part for part in after if not part.may_be_noise]
+        while after and after[0].onset_s - end_s < _LONGEST_PAUSE_S:
+            end_s = after.pop(0).end_s
     said_before = [part for part in before if not part.may_be_noise or part.kind is Kind.FILLER]
     kinds = {part.kind for part in said_before}
     corrected = (
@@ -90,10 +112,12 @@ def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
             and part not in speech
             for part in after_card
         ),
+        "faint_voice": is_faint(answer, usual_db),
         "unsure_word": answer.match is not Match.CLEAR,
         "unvoiced": not answer.voiced or (not answer.text and answer.may_be_noise),
         "poor_signal": answer.peak_db - answer.room_db < _POOR_SIGNAL_DB,
         "unsure_onset": not answer.sure_onset
+        or answer.confidence < _LEAST_CONFIDENCE
         or (
             bool(answer.text)
             and answer.end_s - answer.onset_s > _LONGEST_WORD_S * len(answer.text.split())
@@ -103,12 +127,13 @@ def decide(parts: Sequence[Part], card_s: float, deadline_s: float) -> Verdict:
         "ok",
         answer.text or None,
         answer.onset_s,
-        answer.end_s,
+        end_s,
         "self_correction" if corrected else "hesitation" if said_before else None,
         tuple(reason for reason, holds in doubts.items() if holds),
-        float(answer.sure_onset),
+        answer.confidence,
         answer.peak_db,
         answer.room_db,
+        ("soft",) if answer.peak_db - answer.room_db < _SOFT_DB else (),
     )
 
 

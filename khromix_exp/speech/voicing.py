@@ -20,6 +20,7 @@ _TAPER_CORRELATION: Final = np.correlate(_TAPER, _TAPER, "full")[_WINDOW - 1 :: 
 _PITCH_BINS: Final = _SIZE * 1500 // RATE
 _LOW_BINS: Final = _SIZE * 550 // RATE
 _VOICED_CORRELATION: Final = 0.75
+_NEARLY_BEST: Final = 0.93
 # A cough or a bark can have a pitch, but has little of its power where a voice has its lowest.
 _LEAST_LOW_SHARE: Final = 0.04
 
@@ -28,7 +29,9 @@ _FEWEST_FRAMES: Final = 3
 _SOUNDING_BELOW_PEAK_DB: Final = 22.0
 _LONGEST_BRIEF_FRAMES: Final = 20
 # The least number and share of the loud frames that must be voiced.
-_CLEAR, _BRIEF = (6, 0.5), (4, 0.3)
+_CLEAR, _CLEAR_BESIDE_HISS, _BRIEF = (6, 0.5), (9, 0.25), (4, 0.3)
+_KNOCK_RANGE_DB: Final = 25.0
+_KNOCK_WAVER_DB: Final = 1.3
 _TONE_WIDTH_HZ: Final = 25
 _LOWEST_TONE_HZ: Final = 300
 _LEAST_TONE_SHARE: Final = 0.97
@@ -48,33 +51,54 @@ class Voice(IntEnum):
 
 def voiced_frames(samples: Samples) -> NDArray[np.bool_]:
     """Tell for each whole frame whether the sound around it repeats at a voice's pitch."""
+    return pitches_hz(samples) > 0
+
+
+def pitches_hz(samples: Samples) -> NDArray[np.float64]:
+    """Return the rough pitch of each whole frame, or 0 where it has none."""
     padded = np.pad(samples, (_WINDOW - FRAME) // 2)
     if len(padded) < _WINDOW:
-        return np.zeros(0, dtype=bool)
+        return np.zeros(0)
     spectra = np.fft.rfft(sliding_window_view(padded, _WINDOW)[::FRAME] * _TAPER, _SIZE)
     power = spectra.real**2 + spectra.imag**2
     # The taper alone makes long lags look less alike; divide that out.
     alike = np.fft.irfft(power[:, :_PITCH_BINS], _SIZE // 2)[:, :_LAGS] / _TAPER_CORRELATION
     # Rumble is like itself at short lags too, but only a period comes back after a trough.
     after_trough = np.logical_or.accumulate(alike < 0, axis=1)
-    best = np.max((alike * after_trough)[:, _SHORTEST_LAG:], axis=1)
+    periods = (alike * after_trough)[:, _SHORTEST_LAG:]
+    best = periods.max(axis=1)
+    # Twice the period fits as well as the period.
+    lags = _SHORTEST_LAG + np.argmax(periods >= _NEARLY_BEST * best[:, None], axis=1)
     low = power[:, :_LOW_BINS].sum(axis=1) > _LEAST_LOW_SHARE * power.sum(axis=1)
-    return np.asarray(low & (best > _VOICED_CORRELATION * alike[:, 0]))
+    return np.where(low & (best > _VOICED_CORRELATION * alike[:, 0]), RATE / 2 / lags, 0)
 
 
 def judge_voice(samples: Samples, levels: NDArray[np.float64], voiced: NDArray[np.bool_]) -> Voice:
     """Judge one sound, given the level and voicing of its frames."""
     loud = levels > levels.max() - _LOUD_BELOW_PEAK_DB
-    if np.sum(voiced) < _FEWEST_FRAMES or _is_tone(samples):
+    if np.sum(voiced) < _FEWEST_FRAMES or _is_knock(levels) or _is_tone(samples):
         return Voice.NONE
 
     def reaches(fewest: int, share: float) -> bool:
         return bool(np.sum(voiced & loud) >= max(fewest, share * np.sum(loud)))
 
-    if reaches(*_CLEAR):
+    if reaches(*_CLEAR) or reaches(*_CLEAR_BESIDE_HISS):
         return Voice.CLEAR
     brief = np.sum(levels > levels.max() - _SOUNDING_BELOW_PEAK_DB) <= _LONGEST_BRIEF_FRAMES
     return Voice.BRIEF if brief and reaches(*_BRIEF) else Voice.SOME
+
+
+def _is_knock(levels: NDArray[np.float64]) -> bool:
+    """A struck key or desk rings at a pitch, but is loudest at once and then dies away evenly."""
+    peak = int(levels.argmax())
+    ringing = np.flatnonzero(levels > levels[peak] - _KNOCK_RANGE_DB)
+    fall = levels[peak : ringing[-1] + 1]
+    if peak - ringing[0] > 2 or len(fall) < _FEWEST_FRAMES:
+        return False
+    return bool(
+        np.std(fall - np.linspace(fall[0], fall[-1], len(fall))) < _KNOCK_WAVER_DB
+        and fall[0] - fall[-1] > _KNOCK_RANGE_DB / 2
+    )
 
 
 def _is_tone(samples: Samples) -> bool:

@@ -84,13 +84,14 @@ class Scenes:
     def _loud_part(self, word: Spoken) -> int:
         """The listener's guess at the first syllable is rough, and at times a syllable late."""
         rng, (_, onset, _, voice, loud) = self._rng, word.marks
-        levels = frame_levels(word.samples[voice : min(onset + 560 * MS, LENGTH) + FRAME])
+        levels = frame_levels(word.samples[voice : min(onset + 630 * MS, LENGTH) + FRAME])
         kind = rng.random()
         if kind < 0.04 or not len(levels):
             return int(onset - rng.integers(120 * MS))
         if kind < 0.14:
-            return int(min(loud, onset + 560 * MS) + rng.integers(30 * MS))
-        frame = levels.argmax() if kind < 0.28 else np.argmax(levels > rng.uniform(-20, -10))
+            return int(min(loud, onset + 630 * MS) + rng.integers(30 * MS))
+        enough = levels.max() if kind < 0.28 else min(rng.uniform(-20, -10), levels.max())
+        frame = np.argmax(levels >= enough)
         return int(voice + frame * FRAME + rng.integers(35 * MS))
 
     def _room_noise(self) -> np.ndarray:
@@ -145,7 +146,7 @@ class Scenes:
             breath = faded(self._piece(self._breaths, length + overlap), rise, overlap)
             _lay(sound, breath * gain(rng.uniform(-50, loudest) + offset_db), onset - length)
         if self._chance(0.12):
-            length, gap = rng.integers(120, 600) * MS, rng.integers(40, 350) * MS
+            length, gap = rng.integers(220, 600) * MS, rng.integers(40, 350) * MS
             breath = faded(
                 self._piece(self._breaths, length), length / 3, length / rng.uniform(2, 9)
             )
@@ -163,7 +164,7 @@ class Scenes:
                 click = np.sin(2 * np.pi * np.exp(rng.uniform(4.3, 8)) / RATE * times)
             else:
                 click = self._piece(self._breaths if self._chance(0.6) else self._rooms, len(times))
-            loudest = np.interp(gap / MS, [20, 60, 130], [-26, -14, 8])
+            loudest = np.interp(gap / MS, [20, 80, 140], [-26, -23, 8])
             _lay(
                 sound, click * np.exp(-times / decay) * gain(rng.uniform(-42, loudest)), onset - gap
             )
@@ -171,7 +172,7 @@ class Scenes:
             length, kind, gap = (
                 rng.integers(100, 450) * MS,
                 rng.random(),
-                rng.integers(70, 450) * MS,
+                rng.integers(90, 450) * MS,
             )
             if kind < 0.55:
                 fall = np.exp(-np.arange(length) / length * rng.uniform(1, 5))
@@ -196,7 +197,9 @@ class Scenes:
 
     def _add_room(self, sound: np.ndarray, onset: int) -> None:
         rng = self._rng
-        if not self._chance(0.03):
+        if self._chance(0.1):
+            sound += self._piece(self._rooms) * gain(rng.uniform(-27, -17))
+        elif not self._chance(0.03):
             sound += self._piece(self._rooms) * gain(rng.triangular(-68, -38, -15))
         if self._chance(0.14):
             sound += self._piece(self._babbles) * gain(rng.uniform(-40, -16))
@@ -209,15 +212,16 @@ class Scenes:
 
     def _equipment(self, sound: np.ndarray, onset: int, overload_db: float) -> np.ndarray:
         rng, kind = self._rng, self._rng.random()
-        if kind < 0.18:
+        if kind < 0.2:
             levels = decibels(np.mean(sound.reshape(-1, 2 * MS) ** 2, axis=1))
             slope = np.arange(len(levels)) * np.exp(rng.uniform(-3.5, 0.3))
             held = np.maximum.accumulate(levels + slope) - slope
-            if kind < 0.12:
+            if kind < 0.11:
                 change = -rng.uniform(0.5, 1) * np.maximum(held - rng.uniform(-38, -12), 0)
             else:
-                under = np.maximum(np.median(held[:150]) + rng.uniform(3, 12) - held, 0)
-                change = -np.minimum(under * rng.uniform(1, 8), rng.uniform(10, 60))
+                opens = min(np.median(held[:150]) + rng.uniform(3, 24), held.max() - 12)
+                under = np.maximum(opens - held, 0)
+                change = -np.minimum(under * rng.choice([1, 3, 50, 50]), rng.uniform(10, 80))
             lag = np.exp(-1 / rng.uniform(0.5, 10))
             change = signal.lfilter([1 - lag], [1, -lag], change - change[0])
             sound = sound * np.repeat(gain(change - change.max()), 2 * MS)

@@ -4,6 +4,7 @@ Usage: python -m tools.onset.train FOLDER... --out khromix_exp/speech/onset.npz 
 """
 
 import argparse
+import time
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from tools.onset.scenes import Scenes
 
 BATCH = 32
 # Making an example takes as long as learning from it, so each is used again a little later.
-FRESH, KEPT = 16, 4000
+FRESH, KEPT = 8, 6000
 MARK_WEIGHTS = torch.tensor([1.0, 0.12, 0.12])
 MATRIX_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.02
 
@@ -54,7 +55,7 @@ def orthogonal(step: torch.Tensor) -> torch.Tensor:
 
 
 def train(
-    scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Path, pace: float = 1.0
+    scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Path, minutes: float = np.inf
 ) -> None:
     rng = np.random.default_rng(torch.initial_seed())
     for tensor in weights.values():
@@ -62,7 +63,7 @@ def train(
     momenta = {name: torch.zeros_like(weights[name]) for name in network.shapes() if name != "out"}
     adam = torch.optim.Adam([tensor for name, tensor in weights.items() if name not in momenta])
     kept = deque((scenes.example() for _ in range(10 * BATCH)), KEPT)
-    losses = []
+    losses, began = [], time.monotonic()
     for step in range(1, steps + 1):
         fresh = [scenes.example() for _ in range(FRESH)]
         batch = fresh + [kept[place] for place in rng.integers(len(kept), size=BATCH - FRESH)]
@@ -73,7 +74,8 @@ def train(
         (loss @ MARK_WEIGHTS).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 3.0)
 
-        share = pace * min(step / 60, 1, 0.01 + (1 - step / steps) / 0.8)
+        done = max(step / steps, (time.monotonic() - began) / 60 / minutes)
+        share = min(step / 60, 1, 0.01 + max(1 - done, 0) / 0.8)
         adam.param_groups[0]["lr"] = OTHER_RATE * share
         adam.step()
         with torch.no_grad():
@@ -85,11 +87,13 @@ def train(
         for tensor in weights.values():
             tensor.grad = None
         losses.append(loss[0].item())
-        if step % 250 == 0 or step == steps:
+        if step % 250 == 0 or done >= 1:
             print(f"Step {step}: loss {np.mean(losses[-250:]):.3f}", flush=True)
             np.savez(
                 out, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()}
             )
+        if done >= 1:
+            return
 
 
 def noises(folders: Sequence[Path]) -> list[np.ndarray]:
@@ -102,7 +106,9 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="clean recordings of single words")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=7000)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
+    parser.add_argument("--minutes", type=float, default=np.inf, help="a limit on the training")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -112,7 +118,10 @@ def main() -> None:
         raise SystemExit("Those folders hold no WAV, FLAC or OGG file with a clean word.")
     print(f"Labelled {len(takes)} words.")
     scenes = Scenes(takes, noises(options.folders), options.seed)
-    train(scenes, first_weights(), options.steps, options.out)
+    weights = first_weights()
+    if options.start:
+        weights = {name: torch.tensor(w).float() for name, w in np.load(options.start).items()}
+    train(scenes, weights, options.steps, options.out, options.minutes)
 
 
 if __name__ == "__main__":

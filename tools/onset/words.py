@@ -12,6 +12,8 @@ from tools.onset.labels import MS
 
 LENGTH = 25_600
 ONSET = 700 * MS
+# Phoneticians mark a fricative at its very foot, this much before the labels.
+FOOT_OF_HISS = 7 * MS
 # Playing this many samples in the time of LENGTH changes speed and pitch. All suit the FFT.
 SPANS = (20_480, 23_040, 24_000, 24_576, 25_600, 25_600, 27_000, 28_800, 30_720, 36_000)
 
@@ -71,16 +73,25 @@ def say(take: Take, rng: np.random.Generator) -> Spoken:
     voiced = word.first_sound is FirstSound.VOICE
     if rng.random() < 0.02:
         word, voiced = _buzz(rng), True
-    if word.first_sound is FirstSound.HISS and rng.random() < 0.3:
-        word.samples[: word.marks[3]] *= gain(rng.uniform(-10, 3))
+    if word.first_sound is FirstSound.HISS:
+        word.marks[:3] -= FOOT_OF_HISS
+        word.samples[: word.marks[3]] *= gain(rng.uniform(-12, 3) * (rng.random() < 0.4))
     if rng.random() < 0.2:
         _cut_close(word)
     chance = rng.random()
-    if voiced and chance < 0.07:
+    if voiced and chance < 0.09:
         _add_hiss(word, rng)
-    elif voiced and chance < 0.1:
+    elif voiced and chance < 0.125:
         _hold(word, rng)
+    elif voiced and chance < 0.155:
+        _add_burst(word, rng)
     elif voiced and chance < 0.2:
+        # A voice can start with a long, faint murmur.
+        ends = ONSET + rng.integers(60, 200) * MS + np.array([0, 50 * MS])
+        level = frame_levels(word.samples[ONSET : ends[0]]).max()
+        softer = min(rng.uniform(-24, -14) - level, 0)
+        word.samples *= gain(np.interp(np.arange(LENGTH), ends, [softer, 0]))
+    elif voiced and chance < 0.27:
         # An article can be much softer than its noun.
         ends = ONSET + rng.integers(60, 220) * MS + np.array([0, 40 * MS])
         word.samples *= gain(np.interp(np.arange(LENGTH), ends, [rng.uniform(-10, -3), 0]))
@@ -108,18 +119,37 @@ def _buzz(rng: np.random.Generator) -> Spoken:
 
 def _add_hiss(word: Spoken, rng: np.random.Generator) -> None:
     """Start with an s, or with an s and a stop's silence."""
-    length, level = rng.integers(70, 240) * MS, rng.uniform(-33, -6)
-    gap = rng.integers(20, 150) * MS if level > -28 and rng.random() < 0.6 else 0
-    rise, start = rng.integers(1, 50) * MS, ONSET - gap - length
-    hiss = band_noise(rng, length, rng.uniform(2000, 4800), rng.uniform(6000, 12_000))
-    word.samples[start:][:length] += faded(hiss, rise, rng.integers(1, 20) * MS) * gain(level)
-    word.marks[:3] = start + rise // 10
+    length, level = rng.integers(70, 260) * MS, rng.uniform(-39, -8)
+    gap = rng.integers(20, 150) * MS if level > -35 and rng.random() < 0.5 else 0
+    rise, start = rng.integers(1, 70) * MS, ONSET - gap - length
+    low_hz = rng.uniform(1500 if level < -28 else 900, 4800)
+    hiss = band_noise(rng, length, low_hz, low_hz * rng.uniform(1.5, 4))
+    word.samples[start:][:length] += faded(hiss, rise, rng.integers(1, 40) * MS) * gain(level)
+    word.marks[:3] = start + rise // 20
     word.first_sound = FirstSound.HISS
+
+
+def _add_burst(word: Spoken, rng: np.random.Generator) -> None:
+    """Start with a stop's burst or a catch in the throat, which only some raters would count."""
+    start, times = ONSET - rng.integers(25, 85) * MS, np.arange(25 * MS)
+    low_hz = np.exp(rng.uniform(4.5, 7.5))
+    burst = band_noise(rng, len(times), low_hz, low_hz * rng.uniform(3, 12))
+    burst = at_unit_peak(burst * np.exp(-times / rng.uniform(2, 10) / MS))
+    word.samples[start:][: len(times)] += burst * gain(rng.uniform(-28, -10))
+    word.marks[1] = start
 
 
 def _hold(word: Spoken, rng: np.random.Generator) -> None:
     """Draw out the first sound, as in "mmmauve"."""
-    at, length = word.marks[3] + 50 * MS, rng.integers(80, 450) * MS
+    at, length = word.marks[3] + 50 * MS, rng.integers(80, 540) * MS
     held = np.pad(word.samples[at - 35 * MS : at], (0, length), "reflect")[35 * MS :]
-    word.samples = np.concatenate([word.samples[:at], held, word.samples[at:]])[:LENGTH]
+    # Some speakers then start the word afresh.
+    rest = word.samples[ONSET if rng.random() < 0.5 else at :]
+    word.samples = np.concatenate([word.samples[:at], held, rest])[:LENGTH]
+    if rng.random() < 0.6:
+        level = frame_levels(held).max()
+        ends = at + length + np.array([0, rng.integers(30, 120) * MS])
+        softer = min(rng.uniform(-27, -12) - level, 0)
+        word.samples *= gain(np.interp(np.arange(LENGTH), ends, [softer, 0]))
+        word.marks[4] = max(word.marks[4], at + 1)
     word.marks[4] += length * (word.marks[4] > at)

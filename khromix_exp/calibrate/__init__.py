@@ -1,0 +1,1 @@
+"""Fitting the onset model to a lab's own marks."""

@@ -1,0 +1,91 @@
+"""Pairing each mark with the model's view of the word that it marks."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Final
+
+from khromix_exp.calibrate.fitting import Example
+from khromix_exp.calibrate.marks import ENOUGH_MARKS, HOW_TO_MARK, Mark, warn_of_accepted
+from khromix_exp.errors import KhromixError
+from khromix_exp.speech.chances import View
+from khromix_exp.speech.detector import OnsetDetector, Speech
+from khromix_exp.speech.listener import Listener
+from khromix_exp.speech.sound import RATE
+
+MOST_MARKS: Final = 600
+
+_FEWEST_MARKS: Final = 15
+_LEAD_S, _TAIL_S = 3.0, 2.0
+# A mark further than this from any word is on a sound that the listener did not take for one.
+_FURTHEST_MS: Final = 400
+# `transcribe` writes tenths of a ms.
+_SAME_MS: Final = 0.06
+_MOST_SAME_BY_CHANCE: Final = 0.15
+
+
+class _Watched(OnsetDetector):
+    def __init__(self) -> None:
+        super().__init__()
+        self.views: list[View] = []
+
+    def view(self, speech: Speech) -> View:
+        self.views.append(super().view(speech))
+        return self.views[-1]
+
+
+def example_of(mark: Mark) -> Example | None:
+    """Return None if no word was found near the mark."""
+    sound, detector = mark.load(), _Watched()
+    mark_s = (sound.zero_ms + mark.rt_ms) / 1000
+    # Whole seconds, so that the listener's frames fall as they do in the whole recording.
+    from_s = max(int(mark_s - _LEAD_S), 0)
+    heard = sound.samples[round(from_s * sound.rate) : round((mark_s + _TAIL_S) * sound.rate)]
+    listener = Listener(None, sound.rate, 0, _LEAD_S + _TAIL_S, unhurried=True, detector=detector)
+    listener.feed(heard, last=True)
+    onsets = {round(part.onset_s * RATE) for part in listener.parts}
+    examples = [
+        Example(view, (mark_s - from_s) * RATE)
+        for view in reversed(detector.views)
+        if view.onset().sample in onsets
+    ]
+    nearest = min(examples, key=lambda example: abs(example.error_ms()), default=None)
+    return nearest if nearest and abs(nearest.error_ms()) <= _FURTHEST_MS else None
+
+
+def gather(marks: Iterable[Mark]) -> list[Example]:
+    """Return the examples, if there are enough. Say what was left out."""
+    examples, astray = [], []
+    for mark in marks:
+        try:
+            example = example_of(mark)
+        except KhromixError as error:
+            warnings.warn(f"{error} Its mark is left out.", stacklevel=2)
+            continue
+        if example:
+            examples.append(example)
+        else:
+            astray.append(f"{mark.name} at {mark.rt_ms:g} ms")
+    if len(astray) > len(examples):
+        raise KhromixError(
+            f"{len(astray)} marks are nowhere near a word, such as {astray[0]}. They must be in "
+            "ms, not seconds, and those of --marks must count from the start of the file."
+        )
+    if astray:
+        warnings.warn(
+            f"Left out {len(astray)} marks with no word within {_FURTHEST_MS} ms, such as "
+            f"{astray[0]}. The agreement does not count them.",
+            stacklevel=2,
+        )
+    # A table may be the machine's own result, with a few times changed.
+    own = [example for example in examples if abs(example.error_ms()) > _SAME_MS]
+    if len(own) < (1 - _MOST_SAME_BY_CHANCE) * len(examples):
+        warn_of_accepted(len(examples) - len(own))
+        examples = own
+    if len(examples) < _FEWEST_MARKS:
+        raise KhromixError(
+            f"There are only {len(examples)} marks to learn from, and a calibration needs about "
+            f"{ENOUGH_MARKS}. {HOW_TO_MARK}"
+        )
+    if len(examples) < ENOUGH_MARKS:
+        warnings.warn(f"{len(examples)} marks are few. Aim for {ENOUGH_MARKS} to 50.", stacklevel=2)
+    return examples

@@ -1,0 +1,130 @@
+"""Raters' marks, from reviews or from a table."""
+
+import math
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Final
+
+from khromix_exp.audio.recordings import read_recording
+from khromix_exp.errors import KhromixError
+from khromix_exp.files.formulas import unguarded
+from khromix_exp.files.text import read_rows
+from khromix_exp.web.review.items import Sound
+from khromix_exp.web.review.launch import open_batches
+
+ENOUGH_MARKS: Final = 30
+HOW_TO_MARK: Final = "`khromix review PATH --mark 50` asks for marks with the machine's hidden."
+
+_TIME_COLUMNS: Final = ("rt_ms", "onset_ms")
+_NO_MARK: Final = ("", "na", "n/a", "nan", "null", "none", "-", ".", "#n/a")
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    rt_ms: float
+    load: Callable[[], Sound]
+
+
+def from_reviews(paths: Sequence[Path], channel: int | None) -> list[Mark]:
+    """Return the marks that raters set themselves. One that was merely accepted teaches nothing."""
+    marks = defaultdict(list)
+    batches = {b.log.path.resolve(): b for path in paths for b in open_batches(path, channel)}
+    for batch in batches.values():
+        reviews = batch.log.reviews()
+        for item in batch.items:
+            review = reviews.get(item.key)
+            if review and (outcome := review.outcome) and outcome.rt_ms is not None:
+                mark = Mark(f"{batch.name} {item.label}", outcome.rt_ms, item.load)
+                marks[review.onset_source(item.automatic.rt_ms)].append(mark)
+    if marks["accepted"]:
+        warn_of_accepted(len(marks["accepted"]))
+    if len(marks["placed"]) >= ENOUGH_MARKS:
+        return marks["placed"]
+    if marks["moved"] and marks["accepted"]:
+        warnings.warn(
+            "Raters tend to move only the marks that are wrong, so these may overstate how far "
+            f"the model is from them. {HOW_TO_MARK}",
+            stacklevel=2,
+        )
+    return marks["placed"] + marks["moved"]
+
+
+def warn_of_accepted(count: int) -> None:
+    warnings.warn(
+        f"Left out {count} marks that only accept the machine's: they teach it nothing.",
+        stacklevel=2,
+    )
+
+
+def from_table(folder: Path, table_path: Path, channel: int | None) -> list[Mark]:
+    """Read a table of `file` and `rt_ms`, which counts from the start of that file."""
+    if not folder.is_dir():
+        raise KhromixError(f"With --marks, name the folder of recordings. {folder} is no folder.")
+    table = read_rows(table_path, "file")
+    column = next((name for name in _TIME_COLUMNS if name in table.columns), None)
+    if column is None:
+        raise KhromixError(f"{table_path} has no column rt_ms. It needs file and rt_ms.")
+    finder = _Finder(folder)
+    marks: dict[Path, Mark] = {}
+    for line, row in table.rows.items():
+        if row[column].lower() in _NO_MARK:
+            continue
+        place, name = f"{table_path}, line {line}", unguarded(row["file"])
+        path = finder.find(name, place)
+        if path in marks:
+            # Its twin among the marks that were fitted to would flatter the test.
+            raise KhromixError(f"{place}: {name} is listed twice. Give one mark, such as the mean.")
+        rt_ms = _milliseconds(row[column], table.delimiter, place)
+        marks[path] = Mark(name, rt_ms, partial(_load, path, channel))
+    return list(marks.values())
+
+
+def _milliseconds(cell: str, delimiter: str, place: str) -> float:
+    # With commas between the cells, "1,234" may as well be over a thousand.
+    may_be_thousands = delimiter != ";" and len(cell.partition(",")[2]) == 3
+    try:
+        if 0 <= (value := float(cell.replace(",", "."))) < math.inf and not may_be_thousands:
+            return value
+    except ValueError:
+        pass
+    raise KhromixError(f"{place}: rt_ms is {cell!r}. Write ms from the file's start, as 1234.5.")
+
+
+def _load(path: Path, channel: int | None) -> Sound:
+    return Sound(*read_recording(path, channel=channel), zero_ms=0.0)
+
+
+class _Finder:
+    """Finds a file by the end of its path, in any letter case, with or without its suffix."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in folder.rglob("*"):
+            if path.suffix.lower() not in (".textgrid", ".txt", ".csv", ""):
+                for name in (path.name, path.stem):
+                    self._by_name[_plain(name)].append(path)
+
+    def find(self, name: str, place: str) -> Path:
+        name = name.replace("\\", "/")
+        if (self._folder / name).is_file():
+            return self._folder / name
+        wanted = PurePosixPath(_plain(name))
+        found = self._by_name[wanted.name]
+        for depth, part in enumerate(reversed(wanted.parent.parts)):
+            if len(found) > 1:
+                found = [path for path in found if _plain(path.parents[depth].name) == part]
+        if len(found) != 1:
+            many = "several recordings" if found else "no recording"
+            raise KhromixError(f"{place}: {self._folder} has {many} called {name!r}.")
+        return found[0]
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
