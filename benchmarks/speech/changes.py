@@ -121,7 +121,7 @@ def overload(samples: Samples, _: np.random.Generator) -> np.ndarray:
 
 
 def babble_of(trials: pd.DataFrame) -> Change:
-    """Return a change that adds a crowd saying these trials' words, 22 dB below the loudest sound."""
+    """Return a change that adds a crowd saying these trials' words, 22 dB down."""
 
     def babble(samples: Samples, rng: np.random.Generator) -> np.ndarray:
         crowd = np.zeros(len(samples))

@@ -72,7 +72,8 @@ def _print_report(report: dict[str, Any], out: Path) -> None:
     print_table(["", "Before", "After"], rows, text_columns=1)
     if report["helps"]:
         print(
-            f"Calibration helps. Wrote {out}: use it with --calibration in run, rescore and transcribe."
+            f"Calibration helps. Wrote {out}: use it with --calibration in run, rescore and "
+            "transcribe."
         )
     else:
         print(
