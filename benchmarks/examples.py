@@ -33,7 +33,9 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 # In the Mandarin set, 12 to 19 are English words, said by the same Chinese students.
 NAMES = {str(n): word for n, word in enumerate(DIGITS)} | {
     str(n): word
-    for n, word in enumerate("speech speaker signal process print open close project".split(), 12)
+    for n, word in enumerate(
+        ["speech", "speaker", "signal", "process", "print", "open", "close", "project"], 12
+    )
 }
 
 

@@ -98,6 +98,11 @@ class NoRecogniser:
         return WholeUtterance(lambda _: [])
 
 
+def longest_pause_s(recogniser: Recogniser | None, usual_s: float) -> float:
+    """Return how long a silence may be inside one answer. A recogniser may have its own figure."""
+    return float(getattr(recogniser, "longest_pause_s", usual_s))
+
+
 def pcm16(samples: Samples) -> bytes:
     """Return the 16-bit bytes that both recognisers want."""
     return np.round(np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()

@@ -17,7 +17,7 @@ _RIVAL_BELOW_PEAK_DB: Final = 12.0
 # A recording that is cut close has no room in it, only the word's own soft parts.
 _LEAST_RANGE_DB: Final = 12.0
 _FEWEST_FRAMES: Final = 3
-_LONGEST_PAUSE_FRAMES: Final = 30
+_LONGEST_PAUSE_FRAMES: Final = 36
 _LONGEST_CLOSURE_FRAMES: Final = 12
 
 

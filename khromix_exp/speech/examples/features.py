@@ -45,12 +45,18 @@ class Features:
     pitch: NDArray[np.float64]
     voicing: NDArray[np.float64]
 
+    def backwards(self) -> "Features":
+        """Return the sound as if played backwards, with no pitch."""
+        spectra = self.spectra[::-1].copy()
+        spectra[:, len(_ORDERS) : 2 * len(_ORDERS)] *= -1
+        return Features(spectra, self.weights[::-1], *np.zeros((2, len(spectra))))
 
-def describe(audio: Samples, extent: Extent, backwards: bool = False) -> Features:
+
+def describe(audio: Samples, extent: Extent) -> Features:
     """The result does not depend on the gain."""
     padded = np.pad(audio, (_MARGIN_FRAMES * FRAME, (_MARGIN_FRAMES + _STEP) * FRAME))
     steps = -((extent.start - extent.end - 2 * _MARGIN_FRAMES) // _STEP)
-    speech = padded[extent.start * FRAME :][: steps * _STEP * FRAME][:: -1 if backwards else 1]
+    speech = padded[extent.start * FRAME :][: steps * _STEP * FRAME]
     windows = sliding_window_view(np.pad(speech, (_WINDOW - FRAME) // 2), _WINDOW)[::FRAME]
     power = np.abs(np.fft.rfft(windows * _TAPER, _SIZE)) ** 2 @ _BANDS.T + 1e-20
     loudness = power.sum(axis=1)
@@ -64,8 +70,7 @@ def describe(audio: Samples, extent: Extent, backwards: bool = False) -> Feature
         ]
     )
     spectra /= np.linalg.norm(spectra, axis=1, keepdims=True)
-    pitch, voicing = np.zeros((2, steps)) if backwards else follow_pitch(speech, _STEP)
-    return Features(spectra, weights, pitch, voicing)
+    return Features(spectra, weights, *follow_pitch(speech, _STEP))
 
 
 def _by_step(frames: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -41,6 +41,8 @@ class ExamplesRecogniser:
     """Until it has learnt some words, only the voice is timed. Threads may share one."""
 
     name = "examples"
+    # A doubled consonant, as in Arabic, Italian or Japanese, is a long silence inside a word.
+    longest_pause_s = 0.36
 
     def __init__(self, examples: Examples | None = None) -> None:
         self.learn(examples or {})
@@ -65,11 +67,11 @@ class ExamplesRecogniser:
             return []
         extent = find_extent(speech)
         whole = self._fit(speech, extent)
-        if whole.word.match is not Match.CLEAR or whole.word.text not in self.examples:
+        if whole.doubt >= _MOST_DOUBT[Match.CLEAR]:
             # It may be an answer with a false start, a filler or a correction.
             for pause in extent.pauses[:_MOST_PAUSES]:
                 halves = self._halves(speech, pause)
-                if min(half.doubt for half in halves) < _MOST_DOUBT[Match.CLEAR] < whole.doubt:
+                if min(half.doubt for half in halves) < _MOST_DOUBT[Match.CLEAR]:
                     return [half.word for half in halves]
         return [whole.word]
 
@@ -99,7 +101,7 @@ class ExamplesRecogniser:
         features = describe(speech, extent)
         (far, text), *rivals = sorted((d, word) for word, d in self._distances(features).items())
         takes = [take.features for take in self.examples[text]]
-        backwards = distances(describe(speech, extent, backwards=True), takes).mean()
+        backwards = distances(features.backwards(), takes).mean()
         rival = rivals[0][0] if rivals else _FARTHEST_YARDSTICK
         yardsticks = np.minimum([rival, self._spread[text], backwards], _FARTHEST_YARDSTICK)
         doubt = float(far / np.prod(yardsticks**_POWERS))
