@@ -105,6 +105,16 @@ def standing(entries: Iterable[Entry]) -> list[Entry]:
     return list(kept.values())
 
 
+def reviews_of(entries: Iterable[Entry]) -> dict[str, Review]:
+    reviews: dict[str, Review] = defaultdict(Review)
+    for entry in standing(entries):
+        if entry.settles:
+            reviews[entry.key].settlement = entry
+        else:
+            reviews[entry.key].latest[entry.rater] = entry
+    return dict(reviews)
+
+
 class ReviewLog:
     """Several processes may share one log, so each question is answered from the file.
 
@@ -129,13 +139,7 @@ class ReviewLog:
         return {entry.key for entry in old} - self.reviews().keys()
 
     def reviews(self) -> dict[str, Review]:
-        reviews: dict[str, Review] = defaultdict(Review)
-        for entry in standing(self.entries()):
-            if entry.settles:
-                reviews[entry.key].settlement = entry
-            else:
-                reviews[entry.key].latest[entry.rater] = entry
-        return dict(reviews)
+        return reviews_of(self.entries())
 
     def append(self, entry: Entry) -> None:
         """The row is on disk when this returns."""

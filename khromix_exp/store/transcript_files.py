@@ -80,9 +80,7 @@ def speaker_of(file: str) -> str:
 def correctness(row: Mapping[str, str]) -> str:
     """Return the cell `correct`. It stays empty until both words are known."""
     status, response, expected = row["status"], row["response"], unguarded(row["expected"])
-    if not expected or (status == "ok" and not response):
-        return ""
-    right = is_correct(status, response.lower(), expected.lower())
+    right = is_correct(status, response.lower(), expected) if expected else None
     return "" if right is None else str(int(right))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Final
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, FiniteFloat
 
 from khromix_exp.errors import KhromixError
 from khromix_exp.files import durable
@@ -31,7 +31,7 @@ _NUMBERS: Final = ("rt_ms", "end_ms", "onset_confidence", "stimulus_ms", "until_
 _OURS: Final = {plain(name): name for name in OUR_COLUMNS}
 _SAME_SOUND_MS: Final = {"rt_ms": 50, "end_ms": 150}
 
-_Time = Annotated[float | None, Blank, Field(allow_inf_nan=False)]
+_Time = Annotated[FiniteFloat | None, Blank]
 
 
 class _Facts(BaseModel):

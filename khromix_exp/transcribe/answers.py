@@ -1,12 +1,12 @@
 """The words to listen for, and each trial's right answer."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Final
 
+from khromix_exp.cards.answers import accepted
 from khromix_exp.errors import KhromixError
 from khromix_exp.files.records import plain
 from khromix_exp.transcribe.trial import NO_COLUMN, Columns, Trial, named_column, names_in
@@ -23,7 +23,7 @@ _EMPTY: Final = ("n/a", "nan")
 
 
 def parse_words(words: str) -> list[str]:
-    vocabulary = list(dict.fromkeys(filter(None, map(_word, re.split(r"[,;\n|]", words)))))
+    vocabulary = list(dict.fromkeys(accepted(re.sub("[,;\n\u060c\u3001\uff0c]", "|", words))))
     # "red green" alone is a list with its commas forgotten.
     if not vocabulary or (len(vocabulary) == 1 and " " in vocabulary[0] and "," not in words):
         raise KhromixError(
@@ -34,7 +34,7 @@ def parse_words(words: str) -> list[str]:
 
 
 def answers_in(trials: Sequence[Trial]) -> list[str]:
-    return sorted({word for trial in trials for word in (trial.expected or "").split("|")} - {""})
+    return sorted({word for trial in trials for word in accepted(trial.expected)})
 
 
 def with_answers(
@@ -62,10 +62,10 @@ def with_answers(
 
 def _find(trials: Sequence[Trial], names: Sequence[str], words: Collection[str]) -> str | None:
     def fits(name: str) -> bool:
-        cells = [accepted for trial in trials if (accepted := _accepted(trial, name))]
+        cells = [answers for trial in trials if (answers := _accepted(trial, name))]
         spoken = [
-            any(word in words if words else not _NO_WORD.fullmatch(word) for word in accepted)
-            for accepted in cells
+            any(word in words if words else not _NO_WORD.fullmatch(word) for word in answers)
+            for answers in cells
         ]
         return 2 * sum(spoken) > len(spoken)
 
@@ -85,8 +85,4 @@ def _find(trials: Sequence[Trial], names: Sequence[str], words: Collection[str])
 
 def _accepted(trial: Trial, column: str) -> list[str]:
     cell = trial.record.cells.get(column, "")
-    return [] if cell.lower() in _EMPTY else list(filter(None, map(_word, cell.split("|"))))
-
-
-def _word(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.lower().split()))
+    return [] if cell.lower() in _EMPTY else accepted(cell)

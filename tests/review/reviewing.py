@@ -4,6 +4,7 @@ import csv
 import threading
 from contextlib import contextmanager
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import soundfile
@@ -29,8 +30,8 @@ def flagged_session(out, participant="p1", spoken=True, changes=None, **options)
     return write_session(out, participant, answer=answer, trials=24, spoken=spoken, **options)
 
 
-def write_result(folder, recordings, word="red"):
-    """`recordings` maps names to (rate, channels). In each, the voice starts at 500 ms."""
+def write_result(folder, recordings, word="red", flagged=1):
+    """Format 1. `recordings` maps names to (rate, channels). In each, the voice starts at 500 ms."""
     (folder / "sound").mkdir()
     (folder / "out").mkdir()
     lines = [RESULT_HEADER]
@@ -38,14 +39,19 @@ def write_result(folder, recordings, word="red"):
         sound = np.concatenate([np.zeros(rate // 2), clip("red", rate), np.zeros(rate // 2)])
         soundfile.write(folder / "sound" / name, np.tile(sound[:, None], channels), rate)
         cell = f"'{name}" if name[0] in "=+-@" else name
-        lines.append(f"{cell},{word},500.0,ok,1,unsure_onset,,vosk,../sound/{name}")
+        lines.append(
+            f"{cell},{word},500.0,ok,{flagged},{'unsure_onset' * flagged},,vosk,../sound/{name}"
+        )
     result = folder / "out" / "result.csv"
     result.write_text("\n".join(lines) + "\n", encoding="utf-8")
     return result
 
 
-def queue_for(path, rater="a", share=0, settles=False):
-    return ReviewQueue(open_batches(path), rater, Fraction(share), settles)
+def queue_for(path, rater="a", share=0, settles=False, **options):
+    """Its trials keep the order of their table, so that a test can name one by its place."""
+    with patch("khromix_exp.web.review.workload.shuffled", lambda batch: batch.items):
+        share = None if share is None else Fraction(share)
+        return ReviewQueue(open_batches(path), rater, share, settles, **options)
 
 
 def said(response="red", rt_ms=600.0, status="ok", disfluency=""):

@@ -2,28 +2,15 @@
 
 import base64
 import re
-import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from khromix_exp import load_session
 from tests.review.reviewing import flagged_session, queue_for, rows_of, said, serving, write_result
 
 pytestmark = pytest.mark.slow
 
-# Notes what reaches the loudspeaker: its length, and when it first gets loud.
-EAVESDROP = """
-window.played = [];
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function () {
-  const loud = this.buffer.getChannelData(0).findIndex((sample) => Math.abs(sample) > 0.05);
-  const { duration, sampleRate } = this.buffer;
-  played.push({ seconds: duration, loud: loud < 0 ? null : loud / sampleRate });
-  start.call(this);
-};
-"""
 FIRST_INK = """([id, row]) => {
   const canvas = document.getElementById(id);
   const line = canvas.getContext("2d").getImageData(0, row * canvas.height, canvas.width, 1).data;
@@ -34,44 +21,6 @@ FIRST_INK = """([id, row]) => {
   const voice = first((r, g, b, a) => a > 200 && r < 70 && b < 70);
   return [mark / canvas.width, voice / canvas.width];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-class Rater:
-    def __init__(self, page):
-        self.page = page
-
-    def open(self, server):
-        self.page.goto(server.url)
-        self.press()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-        self.page.wait_for_selector("body[aria-busy=false]")
-
-    def reads(self, name):
-        return self.page.inner_text(f"#{name}")
-
-
-@pytest.fixture
-def rater(browser):
-    page, errors = browser.new_page(viewport={"width": 1200, "height": 720}), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.add_init_script(EAVESDROP)
-    yield Rater(page)
-    page.close()
-    assert not errors
-
-
-@pytest.fixture
-def session(tmp_path):
-    return flagged_session(tmp_path)
 
 
 def trial(session, trial_id):
@@ -192,7 +141,7 @@ def test_a_lost_recording_or_server_is_said_and_nothing_is_accepted(rater, sessi
     (session / "audio" / "trial-0015.flac").write_text("damaged")
     with serving(queue_for(session)) as server:
         rater.open(server)
-        assert "trial-0015.flac is damaged" in rater.reads("message")
+        assert "it is damaged" in rater.reads("message")
         rater.press("Enter")
         assert not (session / "review.csv").exists()
         rater.press("j")
@@ -227,12 +176,11 @@ def test_a_transcribe_result_with_typed_words_and_odd_names(rater, tmp_path):
     with serving(queue_for(result)) as server:
         rater.open(server)
         assert name not in rater.page.inner_text("body")
-        rater.press("c", "w")
+        rater.press("Alt+c")
         assert name in rater.reads("condition")
-        rater.page.keyboard.type("Ärger <i>nu</i>")
-        rater.press("Enter")
-        assert rater.reads("verdict") == "ärger <i>nu</i> at 500.0 ms"
-        rater.press("Enter", "ArrowLeft", "w")
+        rater.types("Ärger <i>nu</i>\n")
+        assert "ärger <i>nu</i>" in rater.reads("list")
+        rater.press("ArrowLeft")
         rater.page.keyboard.type("=1+1\n")
         rater.press()
         assert "starting with a letter or digit" in rater.reads("message")

@@ -153,8 +153,8 @@ def test_someone_elses_table_is_not_overwritten(tmp_path):
         ("500.0", "soon", "line 2: rt_ms is 'soon'. Allowed: a valid number"),
         (",audio", ",sound", "lacks the column audio"),
         ("b.wav,", "a.wav,", "line 3: the file 'a.wav' comes twice"),
-        (",vosk,", ",", "line 2: 8 cells under 9"),
-        ("file,", "name,", "no header with"),
+        (",vosk,", ",,,", "line 2: 10 cells under 9"),
+        ("file,", "name,", "lacks the column file"),
     ],
 )
 def test_a_bad_result_is_explained(tmp_path, old, new, message):

@@ -75,7 +75,7 @@ def test_a_recording_outside_the_session_is_not_read(session, tmp_path, way_out)
         table.write_text(table.read_text().replace("audio/trial-0015.flac", "../../other.flac"))
     with serving(queue_for(session)) as server:
         status, message = ask(server, "sound/0")
-        assert status == 400 and "lies outside" in message
+        assert status == 400 and "cannot be played" in message and "other" not in message
         assert ask(server, "sound/1")[0] == 200
 
 

@@ -114,7 +114,7 @@ def test_a_row_that_another_rater_adds_meanwhile_is_kept(tmp_path, monkeypatch):
 
     ours, theirs = (ReviewLog(tmp_path / "review.csv", "trial_id") for _ in range(2))
     ours.append(entry("a"))
-    read = ours.entries
-    monkeypatch.setattr(ours, "entries", lambda: (read(), theirs.append(entry("b")))[0])
+    read = ours._all
+    monkeypatch.setattr(ours, "_all", lambda: (read(), theirs.append(entry("b")))[0])
     ours.append(entry("a"))
     assert [row.rater for row in theirs.entries()] == ["a", "b", "a"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
-from khromix_exp.cli.options import ModelOption, RecogniserName
+from khromix_exp.cli.options import CalibrationOption, ModelOption, RecogniserName
 from khromix_exp.cli.output import progress_bar, warn
 from khromix_exp.errors import KhromixError
 
@@ -52,9 +52,7 @@ def transcribe(
         Path | None,
         typer.Option(metavar="FOLDER", help="Learn one speaker's words from FOLDER/WORD/."),
     ] = None,
-    calibration: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A file from `khromix calibrate`.")
-    ] = None,
+    calibration: CalibrationOption = None,
     textgrids: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write Praat TextGrids there.")
     ] = None,

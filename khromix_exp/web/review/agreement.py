@@ -3,11 +3,15 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import combinations
 from typing import Final
 
 from khromix_exp.store.judgement import Judgement
+from khromix_exp.store.reviews import Review
 from khromix_exp.web.review.items import Batch
+from khromix_exp.web.review.sampling import sample_keys
+from khromix_exp.web.review.workload import shares_of
 
 Pair = tuple[Judgement, Judgement]
 
@@ -25,18 +29,42 @@ COLUMNS: Final = (
 )
 
 
-def agreement_table(batches: Sequence[Batch]) -> list[list[str]]:
-    """Flagged and unflagged trials are apart, since the first are chosen for being hard."""
+def agreement_table(batches: Sequence[Batch], share: Fraction | None = None) -> list[list[str]]:
+    """Each kind of trial has its own rows, since only the random sample stands for the unheard.
+
+    `share` is the sample of decisions that did not store theirs.
+    """
     pairs: dict[tuple[bool, str, str], list[Pair]] = defaultdict(list)
+    reviews = {batch: batch.log.reviews() for batch in batches}
+    raters = {name for found in reviews.values() for one in found.values() for name in one.latest}
+    shares = {name: max([share or Fraction(0), *shares_of(batches, name)]) for name in raters}
     for batch in batches:
-        reviews = batch.log.reviews()
+        samples = {name: _sample(batch, reviews[batch], name, shares[name]) for name in raters}
         for item in batch.items:
-            if item.key in reviews:
-                judges = [*sorted(reviews[item.key].by_rater.items()), (MACHINE, item.automatic)]
-                for (one, first), (other, second) in combinations(judges, 2):
-                    kind = "flagged" if item.flagged else "unflagged"
-                    pairs[other != MACHINE, f"{one} - {other}", kind].append((first, second))
+            review = reviews[batch].get(item.key, Review())
+            judges = [*sorted(review.by_rater.items()), (MACHINE, item.automatic)]
+            for (one, first), (other, second) in combinations(judges, 2):
+                people = {one, other} - {MACHINE}
+                if all(review.latest[name].onset == "placed" for name in people):
+                    kind = "mark hidden"
+                elif item.flagged:
+                    kind = "flagged"
+                else:
+                    drawn = all(item.key in samples[name] for name in people)
+                    kind = "unflagged" if drawn else "picked"
+                # A machine that listened for no words did not get them wrong.
+                if other == MACHINE and item.lacks_word:
+                    first = first.model_copy(update={"response": ""})
+                pairs[other != MACHINE, f"{one} - {other}", kind].append((first, second))
     return [[names, kind, *_figures(found)] for (_, names, kind), found in sorted(pairs.items())]
+
+
+def _sample(batch: Batch, reviews: dict[str, Review], rater: str, share: Fraction) -> set[str]:
+    """Trials that lack a word are all listed, in random order, so they are no rater's choice."""
+    unflagged = {item.key for item in batch.items if not item.flagged}
+    if all(key in reviews and rater in reviews[key].latest for key in unflagged):
+        return unflagged
+    return sample_keys(batch, share) | {item.key for item in batch.items if item.lacks_word}
 
 
 def cohens_kappa(first: Sequence[object], second: Sequence[object]) -> float | None:

@@ -1,7 +1,6 @@
-"""Opening what the user named, serving it, and saying in the terminal how things stand."""
+"""Opening what the user named, and serving it."""
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 
 from khromix_exp.store.layout import SessionFolder
@@ -27,6 +26,12 @@ def open_batches(path: Path, channel: int | None = None) -> list[Batch]:
                 f"{min(strays)!r}. They stay in that file.",
                 stacklevel=2,
             )
+        if outdated := batch.log.outdated():
+            warnings.warn(
+                f"{batch.log.path}: {len(outdated)} of the trials were decided on a recording that "
+                "has since been replaced. Those decisions do not count.",
+                stacklevel=2,
+            )
     return batches
 
 
@@ -34,20 +39,3 @@ def serve(queue: ReviewQueue, port: int, open_browser: bool) -> None:
     """Return at Ctrl+C."""
     ReviewServer(queue, port).serve("Each decision is saved at once. Ctrl+C ends.", open_browser)
     queue.close()
-
-
-def progress(batches: Sequence[Batch]) -> str:
-    reviewed = disputed = waiting = 0
-    for batch in batches:
-        reviews = batch.log.reviews()
-        for item in batch.items:
-            if item.key not in reviews:
-                waiting += item.flagged
-            elif reviews[item.key].outcome:
-                reviewed += 1
-            else:
-                disputed += 1
-    text = f"Reviewed: {reviewed}. Flagged and still waiting: {waiting}."
-    if disputed:
-        text += f" The raters disagree on {disputed}: add --settle to decide."
-    return text

@@ -1,6 +1,7 @@
 """One rater at work: the list of trials, and saving or undoing each decision."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from fractions import Fraction
@@ -8,15 +9,17 @@ from typing import Any, Final
 
 from pydantic import TypeAdapter, ValidationError
 
+from khromix_exp.audio.decoded import UnusableRecordingError
 from khromix_exp.errors import KhromixError
-from khromix_exp.store.judgement import Judgement, Name, consensus
-from khromix_exp.store.reviews import Entry, Review, standing
+from khromix_exp.store.judgement import Judgement, Name
+from khromix_exp.store.reviews import Entry, OnsetSource, reviews_of, standing
 from khromix_exp.web.review import agreement
 from khromix_exp.web.review.items import Batch, Item, Sound
 from khromix_exp.web.review.reasons import describe
-from khromix_exp.web.review.sampling import sample_keys
+from khromix_exp.web.review.sampling import share_text
+from khromix_exp.web.review.workload import Listed, Workload, progress
 
-_GROUPS: Final = ("disputed", "flagged", "sample", "other")
+_MOST_WORDS_NAMED: Final = 12
 
 
 def check_rater(name: str) -> str:
@@ -34,131 +37,184 @@ def check_rater(name: str) -> str:
 
 
 class ReviewQueue:
-    """The page knows a trial only by its place in the list. Any thread may call.
-
-    With `settles`, the list is of the trials on which raters disagree, and decisions are final.
-    """
+    """The page knows a trial only by its place in the list. Any thread may call."""
 
     def __init__(
-        self, batches: Sequence[Batch], rater: str, share: Fraction, settles: bool = False
+        self,
+        batches: Sequence[Batch],
+        rater: str,
+        share: Fraction | None = None,
+        settles: bool = False,
+        marks: int = 0,
+        onsets_only: bool = False,
     ) -> None:
-        self.batches, self._rater, self._settles = batches, rater, settles
+        """The further arguments are those of `Workload`."""
+        self.batches, self._rater, self._asked = (
+            batches,
+            rater,
+            Workload(share, settles, marks, onsets_only),
+        )
+        self._workload = self._asked.of(batches, rater)
         self._lock = threading.Lock()
-        listed = []
-        for batch in batches:
-            sample, reviews = sample_keys(batch, share), batch.log.reviews()
-            for item in batch.items:
-                if not settles:
-                    group = "flagged" if item.flagged else "sample" * (item.key in sample)
-                    listed.append((group or "other", batch, item))
-                elif _is_disputed(reviews.get(item.key)):
-                    listed.append(("disputed", batch, item))
-        listed.sort(key=lambda row: _GROUPS.index(row[0]))
-        self.groups = [group for group, _, _ in listed]
-        self._trials = [(batch, item) for _, batch, item in listed]
-        self._places = {(batch, item.key): i for i, (batch, item) in enumerate(self._trials)}
-        # What a rater saw on another day is still known.
-        self._revealed = {
-            self._places.get((batch, entry.key))
-            for batch in batches
-            for entry in batch.log.entries()
-            if entry.rater == rater and not entry.blind
-        }
+        self.trials = self._workload.trials(batches)
+        self.groups = [one.group for one in self.trials]
+        self._places = {(one.batch, one.item.key): place for place, one in enumerate(self.trials)}
 
     def state(self) -> dict[str, Any]:
         """All that the page starts with. It holds nothing that would unblind a rater."""
+        histories: dict[tuple[Batch, str], list[Entry]] = defaultdict(list)
         with self._lock:
-            mine = dict(self._mine())
-            reviews = {batch: batch.log.reviews() for batch in self.batches}
-        trials = [
-            {
-                "group": self.groups[place],
-                "batch": self.batches.index(batch),
-                "label": item.label,
-                "reasons": [describe(reason) for reason in item.reasons],
-                "automatic": item.automatic,
-                "decision": mine[place].judgement if place in mine else None,
-                "others": reviews[batch][item.key].by_rater if self._settles else {},
-            }
-            for place, (batch, item) in enumerate(self._trials)
-        ]
-        shown = ("words", "is_session", "deadline_ms", "simulated")
-        batches = [{name: getattr(batch, name) for name in shown} for batch in self.batches]
-        return {"rater": self._rater, "trials": trials, "batches": batches}
+            for batch in self.batches:
+                for entry in batch.log.entries():
+                    histories[batch, entry.key].append(entry)
+        shown = ("words", "is_session", "deadline_ms", "simulated", "typed")
+        return {
+            "rater": self._rater,
+            "settles": self._workload.settles,
+            "hides_mark": bool(self._workload.marks),
+            "trials": [self._view(one, histories[one.batch, one.item.key]) for one in self.trials],
+            "batches": [
+                {name: getattr(batch, name) for name in shown}
+                | {"wants_words": self._workload.wants_words(batch)}
+                for batch in self.batches
+            ],
+        }
+
+    def trial(self, place: int) -> dict[str, Any]:
+        with self._lock:
+            return self._view(self.trials[place], self._history(place))
 
     def sound(self, place: int) -> Sound:
-        return self._trials[place][1].load()
+        try:
+            return self.trials[place].item.load()
+        except KhromixError as error:
+            # The file's name may tell the condition.
+            cause = f": {error.problem}" if isinstance(error, UnusableRecordingError) else ""
+            raise KhromixError(
+                f"This recording cannot be played{cause}. The condition tells which file it is."
+            ) from error
 
     def reveal(self, place: int) -> dict[str, str]:
-        """Later decisions on this trial are recorded as not blind."""
-        self._revealed.add(place)
-        return self._trials[place][1].hidden
-
-    def decide(self, place: int, judgement: Judgement) -> dict[str, Any]:
-        _check(*self._trials[place], judgement)
+        """This rater's later decisions on the trial, on any day, are recorded as not blind."""
+        one = self.trials[place]
         with self._lock:
-            return self._save(place, judgement)
+            one.batch.log.note_seen(one.item.key, self._rater)
+        return one.item.hidden
+
+    def decide(self, place: int, said: Judgement, version: int | None = None) -> dict[str, Any]:
+        """`version` is that of the trial as the page shows it."""
+        one = self.trials[place]
+        word = one.batch.synonyms.get(said.response, said.response)
+        said = said.model_copy(update={"response": word})
+        _check(one.batch, one.item, said)
+        with self._lock:
+            if version not in (None, len(self._own(self._history(place)))):
+                raise KhromixError(
+                    "This trial was changed in another window, so your change was not saved. The "
+                    "saved decision is shown now."
+                )
+            return self._save(place, said)
 
     def undo(self) -> dict[str, Any]:
         """Take back this rater's latest decision, even one of another day."""
         with self._lock:
-            if not (mine := self._mine()):
-                raise KhromixError("There is nothing to undo.")
             # Each log has its own order. Only between logs does the clock have to decide.
-            latest = {self._trials[place][0]: (entry.time, place) for place, entry in mine}
-            _, place = max(latest.values(), key=lambda last: _moment(last[0]))
-            return self._save(place, None)
+            latest = {
+                batch: entry
+                for batch in self.batches
+                for entry in standing(self._own(batch.log.entries()))
+                if entry.rater == self._rater and (batch, entry.key) in self._places
+            }
+            if not latest:
+                raise KhromixError("There is nothing to undo.")
+            batch, entry = max(latest.items(), key=lambda last: last[1].moment)
+            return self._save(self._places[batch, entry.key], None) | {"undone": self._shown(entry)}
 
     def agreement(self) -> dict[str, Any]:
         with self._lock:
-            return {"columns": agreement.COLUMNS, "rows": agreement.agreement_table(self.batches)}
+            return {
+                "columns": agreement.COLUMNS,
+                "rows": agreement.agreement_table(self.batches, self._asked.share),
+                "progress": progress(self.batches, self._asked, self._rater),
+            }
 
     def close(self) -> None:
         """Wait for a decision that is being saved, and accept no more."""
         self._lock.acquire()
 
-    def _mine(self) -> list[tuple[int, Entry]]:
-        return [
-            (self._places[batch, entry.key], entry)
-            for batch in self.batches
-            for entry in standing(batch.log.entries())
-            if (entry.rater, entry.settles) == (self._rater, self._settles)
-            and (batch, entry.key) in self._places
-        ]
+    def _history(self, place: int) -> list[Entry]:
+        one = self.trials[place]
+        return [entry for entry in one.batch.log.entries() if entry.key == one.item.key]
+
+    def _own(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Return the entries that this queue builds on. A settlement is everyone's."""
+        if self._workload.settles:
+            return [entry for entry in entries if entry.settles]
+        return [entry for entry in entries if entry.rater == self._rater and not entry.settles]
+
+    def _shown(self, entry: Entry | None) -> Judgement | None:
+        """An onset that began as the machine's would give the hidden mark away."""
+        if entry and entry.judgement and self._workload.marks and entry.onset != "placed":
+            return entry.judgement.model_copy(update={"rt_ms": None})
+        return entry.judgement if entry else None
+
+    def _view(self, one: Listed, history: Sequence[Entry]) -> dict[str, Any]:
+        workload, own, item = self._workload, self._own(history), one.item
+        review = reviews_of(history).get(item.key)
+        decision = workload.decision(review, self._rater)
+        spoken = [s for entry in standing(own) if (s := self._shown(entry)) and s.rt_ms is not None]
+        return {
+            "group": one.group,
+            "batch": self.batches.index(one.batch),
+            "label": item.label,
+            "reasons": [describe(reason) for reason in item.reasons],
+            "automatic": item.automatic.model_copy(
+                update={"rt_ms": None} if workload.marks else {}
+            ),
+            "decision": self._shown(decision),
+            "decider": decision and decision.rater,
+            "done": workload.is_done(one.batch, decision),
+            # The latest with an onset, which "reject" or "no response" must not lose.
+            "spoken": spoken[-1] if spoken else None,
+            "others": review.by_rater if review and workload.settles else {},
+            "version": len(own),
+        }
+
+    def _onset_source(self, place: int, rt_ms: float | None) -> OnsetSource:
+        if rt_ms is None:
+            return ""
+        if self._workload.marks:
+            return "placed"
+        machine_ms, history = self.trials[place].item.automatic.rt_ms, self._history(place)
+        # An onset that is kept, or adopted from a rater, came about as it did then.
+        for entry in reversed(standing(history if self._workload.settles else self._own(history))):
+            if entry.judgement and entry.judgement.rt_ms == rt_ms:
+                return entry.onset_source(machine_ms)
+        return "accepted" if rt_ms == machine_ms else "moved"
 
     def _save(self, place: int, judgement: Judgement | None) -> dict[str, Any]:
-        batch, item = self._trials[place]
+        one = self.trials[place]
+        log, key = one.batch.log, one.item.key
         entry = Entry(
-            key=item.key,
+            key=key,
             rater=self._rater,
             action="decide" if judgement else "undo",
             time=datetime.now().astimezone().isoformat(timespec="milliseconds"),
-            settles=self._settles,
-            blind=place not in self._revealed,
+            settles=self._workload.settles,
+            blind=key not in log.seen_by(self._rater),
             judgement=judgement,
+            onset=self._onset_source(place, judgement.rt_ms if judgement else None),
+            sample=share_text(self._workload.share or Fraction(0)),
+            sound_id=log.sounds.get(key, ""),
         )
-        batch.log.append(entry)
+        log.append(entry)
         warning = ""
         try:
-            batch.after_decision()
+            one.batch.after_decision()
         except KhromixError as error:
             warning = str(error)
-        stands = dict(self._mine()).get(place)
-        return {"place": place, "decision": stands and stands.judgement, "warning": warning}
-
-
-def _is_disputed(review: Review | None) -> bool:
-    """Settled or not, so that a settlement can be looked at again."""
-    if review is None:
-        return False
-    return review.settlement is not None or consensus([*review.by_rater.values()]) is None
-
-
-def _moment(time: str) -> float:
-    try:
-        return datetime.fromisoformat(time).timestamp()
-    except ValueError:
-        return 0.0
+        view = self._view(one, self._history(place))
+        return {"place": place, "decision": view["decision"], "warning": warning, "trial": view}
 
 
 def _check(batch: Batch, item: Item, judgement: Judgement) -> None:
@@ -167,11 +223,16 @@ def _check(batch: Batch, item: Item, judgement: Judgement) -> None:
         raise KhromixError(f"A decision cannot be {status} with the word {word!r}.")
     if status in ("no_response", "rejected") and rt_ms is not None:
         raise KhromixError(f"A decision cannot be {status} and have an onset.")
-    if batch.is_session and status == "ok" and word not in batch.words:
+    if status == "ok" and rt_ms is None:
+        raise KhromixError("An answer needs its onset.")
+    if batch.is_session and status == "ok" and not word:
+        raise KhromixError("An answer needs its word.")
+    if batch.is_session and not batch.typed and status == "ok" and word not in batch.words:
+        named = f" ({', '.join(batch.words)})" * (len(batch.words) <= _MOST_WORDS_NAMED)
         raise KhromixError(
-            f"{word!r} is none of this session's words ({', '.join(batch.words)}). For any other "
-            "word, press X."
+            f"{word!r} is none of this session's words{named}, so it is not saved. Mend it, or "
+            'press Escape and choose "other word".'
         )
     moved = rt_ms != item.automatic.rt_ms
     if moved and rt_ms is not None and batch.deadline_ms and rt_ms > batch.deadline_ms:
-        raise KhromixError("A voice that starts after the deadline is no response: press N.")
+        raise KhromixError("A voice that starts after the deadline is no response.")

@@ -1,13 +1,18 @@
 """Opening a session for review."""
 
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pydantic import ValidationError
 
 from khromix_exp.audio.recordings import read_recording
+from khromix_exp.cards.answers import accepted
 from khromix_exp.cards.scoring import MYSTERY
+from khromix_exp.design.config import Config
+from khromix_exp.design.stimuli import Show
+from khromix_exp.design.templates import RowError, cell, columns_in, fill
 from khromix_exp.errors import KhromixError
 from khromix_exp.store.info import read_info
 from khromix_exp.store.judgement import Judgement
@@ -24,31 +29,63 @@ def open_session(folder: SessionFolder) -> Batch:
     trials = read_scored_trials(folder, info)
     require_audio(folder.path, trials)
     config = read_config(folder, info)
+    spoken = trials[trials["audio"].ne("")]
     # No listening can fix an equipment fault, and a mystery card takes any answer.
-    audible = trials[
-        trials["audio"].ne("") & trials["status"].ne("fault") & trials["word"].ne(MYSTERY)
-    ]
+    mystery = spoken["word"].eq(MYSTERY) & (config.stimuli is None)
+    audible = spoken[spoken["status"].ne("fault") & ~mystery]
     name = f"sub-{info['participant']}/ses-{info['session']}"
+    items = [_item(folder.path, name, config, trial) for trial in audible.to_dict("records")]
     return Batch(
         name,
-        [_item(folder.path, name, trial) for trial in audible.to_dict("records")],
+        items,
         ReviewLog(folder.review, "trial_id"),
         config.card_words,
         is_session=True,
-        left_out=len(trials) - len(audible),
+        left_out=len(spoken) - len(audible),
         deadline_ms=config.timing.deadline_ms,
         simulated=info["simulated"],
+        typed=any(item.lacks_word for item in items) or "none" in set(audible["recogniser"]),
+        synonyms={word: config.meaning(word) for word in config.vocabulary},
     )
 
 
-def _item(session: Path, name: str, trial: dict[Any, Any]) -> Item:
-    hidden = {
+def _hidden(config: Config, trial: dict[Any, Any]) -> dict[str, str]:
+    facts = {
+        "Right answer": " or ".join(accepted(trial["expected"])),
         "Trial": f"{trial['trial_id']}{' (practice)' if trial['practice'] else ''}",
-        "Task": trial["task"].upper(),
-        "Card": f"{trial['word'].upper()} in {trial['ink']}",
-        "Condition": f"{trial['congruency']}, {trial['transition']}",
-        "Right answer": trial["expected"],
+        "Block": trial.get("block_name", ""),
     }
+    if config.stimuli is None:
+        facts["Task"] = trial["task"].upper()
+        facts["Card"] = f"{trial['word'].upper()} in {trial['ink']}"
+        facts["Condition"] = f"{trial['congruency']}, {trial['transition']}"
+    else:
+        row = {name: trial.get(name, "") for name in config.stimuli.columns}
+        with suppress(RowError):
+            facts["Shown"] = "; ".join(
+                filter(None, (_shown(one, row) for one in config.stimuli.show))
+            )
+            facts["Cue"] = cell(row, config.stimuli.cue) if config.stimuli.cue else ""
+            facts |= {name: cell(row, name) for name in config.stimuli.factors}
+    return {name: str(fact) for name, fact in facts.items() if fact != ""}
+
+
+def _shown(show: Show, row: dict[str, Any]) -> str:
+    content = fill(show.text or show.image or show.patch or "", row)
+    if show.text is not None:
+        ink = f" in {fill(show.color, row)}" if columns_in(show.color) else ""
+        what = f"“{content}”{ink}"
+    else:
+        what = (
+            f"a patch of {content}"
+            if show.image is None
+            else f"the picture {PurePath(content).name}"
+        )
+    start = fill(show.start_ms, row)
+    return content and what + (f" from {start} ms" if start not in ("", "0") else "")
+
+
+def _item(session: Path, name: str, config: Config, trial: dict[Any, Any]) -> Item:
     timed = trial["rt_ms"] == trial["rt_ms"]
     try:
         automatic = Judgement.model_validate(trial if timed else trial | {"rt_ms": None})
@@ -60,8 +97,9 @@ def _item(session: Path, name: str, trial: dict[Any, Any]) -> Item:
         automatic,
         bool(trial["needs_review"]),
         tuple(trial["review_reason"].split()),
-        hidden,
+        _hidden(config, trial),
         partial(_load, session, trial),
+        speaker=str(trial["participant"]),
     )
 
 

@@ -1,112 +1,136 @@
-"""Opening a `transcribe` result for review, and writing its reviewed table."""
+"""Opening a `transcribe` result for review."""
 
-import os
-import unicodedata
+import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
-from pydantic import BaseModel
+import numpy as np
 
-from khromix_exp.audio.recordings import read_recording
+from khromix_exp.audio.decoded import UnusableRecordingError
+from khromix_exp.audio.embedded import read_embedded
+from khromix_exp.audio.recordings import Cutter, open_recording
+from khromix_exp.audio.sources import Source, Spool, fingerprint
 from khromix_exp.errors import KhromixError
-from khromix_exp.files import durable
-from khromix_exp.files.formulas import guarded, unguarded
-from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, RATERS_DISAGREE, Judgement
-from khromix_exp.store.reviews import Review, ReviewLog
-from khromix_exp.store.rows import Row, parse_row, text_rows
+from khromix_exp.files.formulas import unguarded
+from khromix_exp.store import transcript_files as files
+from khromix_exp.store.transcripts import Result, Scored
 from khromix_exp.web.review.items import Batch, Item, Sound
 
-_COLUMNS: Final = ("file", *JUDGEMENT_COLUMNS, "needs_review", "review_reason", "audio")
+_LONGEST_SHOWN_S: Final = 60
+_STEP_S: Final = 20
+_MARGIN_S: Final = 0.5
+_LONGEST_FACT: Final = 80
 
 
-class _Flag(BaseModel):
-    needs_review: bool
-
-
-def reviewed_table_path(result: Path) -> Path:
-    return result.with_suffix(".reviewed.csv")
-
-
-def open_transcript(result: Path, channel: int | None = None) -> Batch:
-    if result.name.endswith((".review.csv", ".reviewed.csv")):
+def open_transcript(path: Path, channel: int | None = None) -> Batch:
+    if path.name.endswith((".review.csv", ".reviewed.csv")):
         raise KhromixError(
-            f"{result} is named as a review's output. Give the file that `transcribe` wrote."
+            f"{path} is named as a review's output. Give the file that `transcribe` wrote."
         )
-    log, table = ReviewLog(result.with_suffix(".review.csv"), "file"), reviewed_table_path(result)
-    rows = text_rows(result, _COLUMNS)
-    if not rows:
-        raise KhromixError(f"{result} lists no recordings.")
-    if table.exists() and not log.path.exists():
+    result, info, table = Result(path), files.read_info(path), files.reviewed_table_path(path)
+    if table.exists() and not result.log.path.exists():
         raise KhromixError(
-            f"{table} exists without the decisions that made it, {log.path.name}. Put those back "
-            "beside it, or move it away."
+            f"{table} exists without the decisions that made it, {result.log.path.name}. Put "
+            "those back beside it, or move it away."
         )
-    items: dict[str, Item] = {}
-    for line, row in rows.items():
-        item = _item(result, line, row, channel)
-        if items.setdefault(item.key, item) is not item:
-            raise KhromixError(f"{result}, line {line}: the file {item.key!r} comes twice.")
-    audible = [item for item in items.values() if item.automatic.status != "fault"]
+    audible = [row for row in result.rows.values() if row.automatic.status != "fault"]
+    sounds = _Sounds(path, audible, channel or info.get("channel"))
+    items = [
+        Item(
+            row.key,
+            path.name,
+            row.automatic,
+            row.flagged,
+            tuple(row.cells["review_reason"].split()),
+            _hidden(row),
+            partial(sounds.load, row),
+            files.speaker_of(row.key),
+            "" if row.stimulus_ms is None else row.cells["audio"],
+        )
+        for row in audible
+    ]
+    heard = sorted({item.automatic.response for item in items} - {""})
+    words = tuple(dict.fromkeys([*map(str.lower, info.get("words", ())), *heard]))
     return Batch(
         # Not the file's name, which would change the sample if it were renamed.
         "",
-        audible,
-        log,
-        tuple(sorted({item.automatic.response for item in audible} - {""})),
+        items,
+        result.log,
+        words,
         is_session=False,
-        left_out=len(items) - len(audible),
-        after_decision=partial(_write_table, table, [*rows.values()], [*items.values()], log),
+        left_out=len(result.rows) - len(items),
+        after_decision=result.write_reviewed,
+        typed=not words or any(item.lacks_word for item in items),
     )
 
 
-def _item(result: Path, line: int, row: Row, channel: int | None) -> Item:
-    file = unguarded(row["file"])
-    return Item(
-        file,
-        result.name,
-        parse_row(Judgement, row, result, line),
-        parse_row(_Flag, row, result, line).needs_review,
-        tuple(row["review_reason"].split()),
-        # People name their recordings after the condition.
-        {"File": file},
-        lambda: Sound(
-            *read_recording(_locate(result.parent, row["audio"]), channel=channel), zero_ms=0.0
-        ),
-    )
+def _hidden(row: Scored) -> dict[str, str]:
+    """People name their recordings after the condition."""
+    expected = unguarded(row.cells.get("expected", "")).replace("|", " or ")
+    theirs = {name: cell for name, cell in row.cells.items() if name not in files.OUR_COLUMNS}
+    facts = {name: unguarded(cell)[:_LONGEST_FACT] for name, cell in theirs.items()}
+    shown = {"File": row.key, "Right answer": expected} | facts
+    return {name: fact for name, fact in shown.items() if fact}
 
 
-def _locate(folder: Path, audio: str) -> Path:
-    """Cells are read with accents composed, but a name that came from a Mac has them apart."""
-    path = folder
-    for part in Path(unguarded(audio)).parts:
-        spellings = [path / unicodedata.normalize(form, part) for form in ("NFC", "NFD")]
-        path = next(filter(os.path.exists, spellings), spellings[0])
-    return path
+class _Sounds:
+    """Tables and long recordings can only be read from their start, so their parts are kept."""
+
+    def __init__(self, result: Path, rows: list[Scored], channel: int | None) -> None:
+        self._result, self._rows, self._channel = result, rows, channel
+        self._lock, self._spool = threading.Lock(), Spool()
+        self._tables: dict[Path, dict[str, Source]] = {}
+        self._tape: dict[str, Callable[[], Sound]] = {}
+
+    def load(self, row: Scored) -> Sound:
+        with self._lock:
+            if row.key not in self._tape:
+                self._tape = self._cut(row)
+            return self._tape[row.key]()
+
+    def _cut(self, wanted: Scored) -> dict[str, Callable[[], Sound]]:
+        """Return the sound of every trial in one recording."""
+        source, audio = self._source(wanted), wanted.cells["audio"]
+        rows = sorted((row for row in self._rows if row.cells["audio"] == audio), key=_span)
+        tape: dict[str, Callable[[], Sound]] = {}
+        spool = Spool()
+        with open_recording(source, self._channel) as recording:
+            if wanted.cells.get("sound_id", "").partition("@")[0] not in ("", fingerprint(source)):
+                problem = "it has changed since it was scored. Run `khromix transcribe --force`"
+                raise UnusableRecordingError(source, problem)
+            cutter = Cutter(recording)
+            for row in rows:
+                samples, start_s = cutter.cut(*_span(row))
+                zero_ms = (row.stimulus_ms or 0) - 1000 * start_s
+                read = spool.keep(samples.tobytes()) if len(rows) > 1 else samples.tobytes
+                tape[row.key] = partial(_sound, source, read, recording.rate, zero_ms)
+        return tape
+
+    def _source(self, row: Scored) -> Source:
+        path = files.locate(self._result, row.cells["audio"])
+        name, _, number = row.cells["audio"].rpartition("#")
+        table = files.locate(self._result, name)
+        if path.exists() or not table.is_file():
+            return path
+        if table not in self._tables:
+            sounds = (s for one in read_embedded(table, self._spool) for s in one.sounds.values())
+            self._tables[table] = {sound.path.name.rpartition("#")[2]: sound for sound in sounds}
+        return self._tables[table].get(number, path)
 
 
-def _write_table(path: Path, rows: list[Row], items: list[Item], log: ReviewLog) -> None:
-    if not log.path.exists():
-        return
-    reviews = log.reviews()
-    table = [
-        _reviewed(row, item, reviews.get(item.key)) for row, item in zip(rows, items, strict=True)
-    ]
-    try:
-        durable.replace(path, durable.csv_lines([table[0], *(row.values() for row in table)]))
-    except OSError as error:
-        raise KhromixError(
-            f"Your decisions are saved, but {path} is out of date: {error.strerror}. Close it if "
-            "it is open. `khromix review --summary` writes it again."
-        ) from error
+def _span(row: Scored) -> tuple[float, float]:
+    """Return the seconds of its recording that a trial's page shows."""
+    if row.stimulus_ms is not None and row.until_ms is not None:
+        zero_s = row.stimulus_ms / 1000
+        return zero_s - _MARGIN_S, zero_s + row.until_ms / 1000 + _MARGIN_S
+    # In steps, so that the stretch does not tell where a hidden mark is.
+    start_s = _STEP_S * max(0, (row.automatic.rt_ms or 0) / 1000 // _STEP_S - 1)
+    return start_s, start_s + _LONGEST_SHOWN_S
 
 
-def _reviewed(row: Row, item: Item, review: Review | None) -> dict[str, Any]:
-    """The same overlay as `load_session` gives a session. Users' own columns pass through."""
-    outcome = review.outcome if review else None
-    cells = row | (outcome or item.automatic).model_dump()
-    cells |= {"file": guarded(item.key), "needs_review": item.flagged}
-    if review and not outcome:
-        cells |= {"needs_review": True, "review_reason": " ".join([*item.reasons, RATERS_DISAGREE])}
-    cells |= {f"auto_{name}": value for name, value in item.automatic.model_dump().items()}
-    return cells | {"rater": review.raters if review and outcome else "", "reviewed": bool(outcome)}
+def _sound(source: Source, read: Callable[[], bytes], rate: int, zero_ms: float) -> Sound:
+    if not (content := read()):
+        raise UnusableRecordingError(source, "it ends before this trial")
+    return Sound(np.frombuffer(content, np.float32).copy(), rate, zero_ms)

@@ -1,13 +1,14 @@
 // What a rater can do. Each change is saved before the page shows it as made.
 
-import { byId, renderAgreement, renderPlots } from "./render.js";
+import { renderAgreement, renderPlots, tell } from "./render.js";
 import { call } from "./server.js";
 import { loadSound, play, playhead, stop } from "./sound.js";
-import { batch, isDone, judgement, lacksOnset, listed, onsetsOnly, state, trial } from "./state.js";
+import { batch, describe, isDone, isSilent, isolated, judgement, lack, listed, state, trial } from "./state.js";
 
 const DISFLUENCIES = ["", "hesitation", "self_correction"];
 const GAINS = [1, 5, 25];
 const SHORTEST_SPAN_MS = 50;
+const LEAD_MS = 300;
 // Little enough to show the silence before a word, and most of the word.
 const ONSET_PLACE = 0.4;
 
@@ -15,7 +16,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const after = (values, value) => values[(values.indexOf(value) + 1) % values.length];
 
 function sound() {
-  if (!state.sound) throw new Error("This recording cannot be read. You can only reject it (R) or pass it (J).");
+  if (!state.sound) throw new Error("This recording cannot be read. You can only reject it, or go to the next.");
   return state.sound;
 }
 
@@ -28,6 +29,10 @@ export function look(ms = judgement().rt_ms) {
 
 export async function open(place) {
   stop();
+  const left = state.drafts.get(state.place);
+  if (left && place !== state.place) tell(`Trial ${state.place + 1} is not saved, and stays open: ${lack(left)}`, { error: true });
+  // Another window may have decided it meanwhile.
+  state.trials[place] = await call(`trial/${place}`);
   Object.assign(state, { place, sound: null, condition: null, moving: null });
   if (state.reveals) state.condition = await call(`reveal/${place}`, {});
   state.sound = await loadSound(place);
@@ -40,42 +45,69 @@ export async function step(by) {
   if (place !== undefined) await open(place);
 }
 
-function keep({ place, decision, warning }) {
-  state.trials[place].decision = decision;
-  byId("message").textContent = warning;
+function keep({ place, trial, warning }) {
+  state.trials[place] = trial;
+  if (warning) tell(warning, { error: true });
 }
 
-async function decide(changes) {
-  const { decision } = trial();
+export async function decide(changes) {
+  const { decision, version } = trial();
   const wanted = { ...judgement(), ...changes };
   state.moving = null;
   if (wanted.status !== "rejected") sound();
-  if (decision && Object.keys(wanted).every((name) => wanted[name] === decision[name])) return;
-  keep(await call(`decide/${state.place}`, wanted));
+  // A result that was timed without words can store a corrected onset before its word.
+  const storable = wanted.rt_ms !== null && batch().typed && !batch().is_session;
+  if (lack(wanted) && !storable) return state.drafts.set(state.place, wanted);
+  if (!decision || Object.keys(wanted).some((name) => wanted[name] !== decision[name])) {
+    try {
+      keep(await call(`decide/${state.place}`, { ...wanted, version }));
+    } catch (error) {
+      state.trials[state.place] = await call(`trial/${state.place}`);
+      throw error;
+    }
+  }
+  state.drafts.delete(state.place);
 }
 
+const waiting = () => listed().filter((place) => !isDone(place));
+
 export async function accept() {
-  if (lacksOnset(judgement())) throw new Error("Place the onset first, with the arrow keys or a click.");
+  if (state.settles && judgement() === trial().automatic) throw new Error("Adopt one of the decisions, or make your own.");
+  if (lack(judgement())) throw new Error(`This trial stays open: ${lack(judgement())}`);
   await decide({});
-  const waiting = listed().filter((place) => !isDone(state.trials[place]));
-  const next = waiting.find((place) => place > state.place) ?? waiting[0];
-  await (next === undefined ? showAgreement("Every listed trial is decided") : open(next));
+  if (!waiting().length) state.trials = (await call("state")).trials;
+  const next = waiting().find((place) => place > state.place) ?? waiting()[0];
+  if (next === undefined) return showAgreement("Every listed trial is decided");
+  await open(next);
+  // Whoever types words must hear every one.
+  const { status, response, rt_ms } = judgement();
+  if (status === "ok" && !response && rt_ms !== null && batch().wants_words) listen(Math.max(sound().start, rt_ms - LEAD_MS), sound().end);
 }
 
 export async function undo() {
-  const undone = await call("undo", {});
-  keep(undone);
-  await open(undone.place);
+  const draft = state.drafts.get(state.place);
+  if (state.drafts.delete(state.place)) return tell(`Undid “${describe(draft)}”, which was not yet saved.`);
+  const answer = await call("undo", {});
+  const now = answer.decision ? `“${describe(answer.decision)}”` : "undecided";
+  tell(`Undid “${describe(answer.undone)}” on trial ${answer.place + 1}. It is now ${now}.`);
+  keep(answer);
+  state.drafts.delete(answer.place);
+  await open(answer.place);
 }
 
-// Speech that is restored after "no response" or "reject" gets the machine's marks back.
+// Speech that is restored after "no response" or "reject" gets the rater's last marks back.
 function speech() {
-  const silent = ["no_response", "rejected"].includes(judgement().status);
-  const { rt_ms, disfluency } = silent ? trial().automatic : judgement();
-  return { rt_ms, disfluency };
+  const last = isSilent(judgement()) ? (trial().spoken ?? trial().automatic) : judgement();
+  return isSilent(last) ? { ...last, status: "ok" } : last;
 }
 
-export const setWord = (response) => decide({ ...speech(), status: "ok", response });
+export async function setWord(response) {
+  await decide({ ...speech(), status: "ok", response });
+  const { words } = batch();
+  const word = trial().decision?.response;
+  if (word && words.length && !words.includes(word)) tell(`Saved “${isolated(word)}” on trial ${state.place + 1}. It is none of the listed words.`);
+}
+
 export const setOtherWord = () => decide({ ...speech(), status: "unrecognized", response: "", disfluency: "" });
 export const setSilent = (status) => decide({ status, response: "", disfluency: "", rt_ms: null });
 
@@ -87,10 +119,9 @@ export async function nextDisfluency() {
 export function placeOnset(ms) {
   const { start, end } = sound();
   const rt_ms = Math.round(100 * clamp(ms, start, end)) / 100;
-  const spoken = ["ok", "unrecognized"].includes(judgement().status);
-  const status = onsetsOnly() ? "ok" : spoken ? judgement().status : "unrecognized";
-  state.moving = { ...judgement(), status, rt_ms };
-  if (rt_ms < state.view.from || rt_ms > state.view.to) look();
+  const isFirst = judgement().rt_ms === null;
+  state.moving = { ...speech(), rt_ms };
+  if (isFirst || rt_ms < state.view.from || rt_ms > state.view.to) look();
 }
 
 export function moveOnset(by) {
@@ -106,7 +137,6 @@ export function moveOnset(by) {
     if (timely && Math.abs(sample) > peak) [loudest, peak] = [index, Math.abs(sample)];
   });
   placeOnset(timeOf(loudest));
-  look();
 }
 
 export const dropOnset = () => state.moving && decide({});

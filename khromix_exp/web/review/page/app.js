@@ -1,15 +1,24 @@
 // Joins keys and clicks to actions.
 
 import * as act from "./actions.js";
-import { find, legend } from "./keys.js";
-import { byId, make, render, renderPlots } from "./render.js";
+import { COMMAND, find, isCommand, legend, nameOf, suggestions, typesWords } from "./keys.js";
+import { byId, make, render, renderPlots, tell } from "./render.js";
 import { call } from "./server.js";
-import { isDone, listed, state, trial } from "./state.js";
+import { isDone, isolated, listed, state, trial } from "./state.js";
 
+// Keys that keep their job while a word is typed, and those that do until its first letter.
+const NEVER_TYPED = /^(Arrow|Page)/;
+const NO_FIRST_LETTER = /^[ ,.]$/;
+
+const field = byId("word");
 let queue = Promise.resolve();
 let waiting = 0;
 let failures = 0;
-let legendOf = null;
+let shownLegend = "";
+let wasTyping = false;
+
+const isTyping = () => !byId("typing").hidden;
+const pending = () => field.value.trim();
 
 // Actions run one at a time, so that fast typing lands on the trials that it was meant for.
 // A failure drops those typed after it, which would otherwise land on the wrong one.
@@ -20,12 +29,12 @@ function run(action, { quiet = false } = {}) {
   queue = queue.then(async () => {
     try {
       if (failures === known) {
-        if (!quiet) byId("message").textContent = "";
+        if (!quiet) tell("");
         await action();
       }
     } catch (error) {
       failures += 1;
-      byId("message").textContent = error.message;
+      tell(error.message, { error: true });
     }
     if (trial()) {
       renderLegend();
@@ -36,10 +45,44 @@ function run(action, { quiet = false } = {}) {
   });
 }
 
-function press(name, event) {
-  if (find(name)?.instant) return find(name).run();
+function mayLeave() {
+  if (pending()) tell(`“${isolated(pending())}” is not saved. Enter saves it, and Escape drops it.`, { error: true });
+  return !pending();
+}
+
+function endTyping() {
+  field.value = "";
+  byId("typing").hidden = !typesWords();
+  if (!isTyping()) field.blur();
+}
+
+function submitWord() {
+  const [word, goesOn] = [pending(), typesWords()];
+  endTyping();
   run(async () => {
-    const binding = find(name);
+    await act.dropOnset();
+    try {
+      await act.setWord(word);
+    } catch (error) {
+      // The refused word stays in the field, so that another Enter cannot accept the old one.
+      byId("typing").hidden = false;
+      field.value = word;
+      throw error;
+    }
+    if (goesOn) await act.accept();
+  });
+}
+
+function press(name, event) {
+  const now = find(name);
+  if (name === "enter" && pending()) return submitWord();
+  if (now.instant) return now.run();
+  if (now.leaves && !mayLeave()) return;
+  // What a digit chooses follows the field, so it is settled before that is emptied.
+  const chosen = now.answers && isTyping() ? now : null;
+  if (now.answers || name === "enter") endTyping();
+  run(async () => {
+    const binding = chosen ?? find(name);
     if (!binding?.repeats) await act.dropOnset();
     await binding?.run(event);
   });
@@ -48,18 +91,47 @@ function press(name, event) {
 const release = () => run(act.dropOnset, { quiet: true });
 
 function renderLegend() {
-  if (legendOf === trial().batch) return;
-  legendOf = trial().batch;
-  const button = ({ keys, shown, label }) =>
-    Object.assign(make("button", make("kbd", shown), label), {
+  if (typesWords() !== wasTyping) byId("typing").hidden = !(wasTyping = typesWords());
+  if (isTyping() && !byId("summary").open) field.focus();
+  const rows = Object.entries(legend());
+  const signature = JSON.stringify([rows, typesWords()]);
+  if (signature === shownLegend) return;
+  shownLegend = signature;
+  const button = ({ keys, shown, label, typable }) =>
+    Object.assign(make("button", make("kbd", typable && typesWords() ? `${COMMAND}+${shown}` : shown), isolated(label)), {
       tabIndex: -1,
       onclick: (event) => {
         press(keys[0], event);
         release();
       },
     });
-  const rows = Object.entries(legend()).map(([name, keys]) => [make("h2", name), make("div", ...keys.map(button))]);
-  byId("keys").replaceChildren(...rows.flat());
+  byId("keys").replaceChildren(...rows.flatMap(([name, keys]) => [make("h2", name), make("div", ...keys.map(button))]));
+}
+
+// Returns whether the key was the field's.
+function type(event) {
+  if (event.key === "Escape") endTyping();
+  else if (event.key === "Tab" && pending()) {
+    event.preventDefault();
+    field.value = suggestions()[0] ?? field.value;
+  } else if (event.key === "Enter" || NEVER_TYPED.test(event.key)) return false;
+  else if (NO_FIRST_LETTER.test(event.key) && !field.value) return false;
+  else if (event.key !== "Tab") field.focus();
+  renderLegend();
+  return true;
+}
+
+function onKey(event) {
+  // The Enter that ends a composed word, as in Chinese, belongs to the input method.
+  if (byId("summary").open || event.isComposing || event.keyCode === 229) return;
+  const name = nameOf(event);
+  const undoes = name === "z" && (event.ctrlKey || event.metaKey) && !event.altKey && !field.value;
+  const commands = undoes || (isTyping() && isCommand(event) && /^\w$/.test(name));
+  if (!commands && (event.altKey || event.ctrlKey || event.metaKey || (isTyping() && type(event)))) return;
+  if (!find(name)) return;
+  event.preventDefault();
+  // A held Enter must not accept trials that nobody has seen.
+  if (!event.repeat || (find(name).repeats && !waiting)) press(name, event);
 }
 
 function timeAt(event, { from, to }) {
@@ -67,27 +139,17 @@ function timeAt(event, { from, to }) {
 }
 
 function listenToRater() {
-  addEventListener("keydown", (event) => {
-    const name = event.key.toLowerCase();
-    const modified = event.altKey || ((event.ctrlKey || event.metaKey) && name !== "z");
-    if (modified || document.querySelector("dialog[open]") || !find(name)) return;
-    event.preventDefault();
-    // A held Enter must not accept trials that nobody has seen.
-    if (!event.repeat || (find(name).repeats && !waiting)) press(name, event);
-  });
+  addEventListener("keydown", onKey);
   // A held key is one move, saved when it is let go.
-  addEventListener("keyup", (event) => find(event.key.toLowerCase())?.repeats && release());
+  addEventListener("keyup", (event) => find(nameOf(event))?.repeats && release());
   addEventListener("blur", release);
-  addEventListener("beforeunload", (event) => (waiting || state.moving) && event.preventDefault());
+  addEventListener("beforeunload", (event) => (waiting || state.moving || state.drafts.size || pending()) && event.preventDefault());
   new ResizeObserver(renderPlots).observe(byId("plots"));
 
-  byId("typing").onsubmit = () => {
-    const word = byId("word").value.trim();
-    if (word) run(() => act.setWord(word));
-  };
+  field.oninput = byId("summary").onclose = renderLegend;
   byId("list").onclick = (event) => {
     const row = event.target.closest("[data-place]");
-    if (row) run(() => act.open(Number(row.dataset.place)));
+    if (row && mayLeave()) run(() => act.open(Number(row.dataset.place)));
   };
   byId("overview").onclick = (event) => {
     const ms = state.sound && timeAt(event, { from: state.sound.start, to: state.sound.end });
@@ -103,7 +165,7 @@ function listenToRater() {
 run(async () => {
   Object.assign(state, await call("state"));
   state.listsAll = state.trials.every(({ group }) => group === "other");
-  state.place = listed().find((place) => !isDone(state.trials[place])) ?? 0;
+  state.place = listed().find((place) => !isDone(place)) ?? 0;
   listenToRater();
   await act.open(state.place);
 });

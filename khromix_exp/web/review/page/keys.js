@@ -2,29 +2,79 @@
 
 import * as act from "./actions.js";
 import { byId } from "./render.js";
-import { batch, onsetsOnly } from "./state.js";
+import { batch, opinions, state, trial } from "./state.js";
 
-// `keys` are values of KeyboardEvent.key, in lower case. An `instant` key does not wait its turn.
+// On a Mac the Alt key types letters, and elsewhere the Ctrl key is the browser's.
+const IS_MAC = /Mac/.test(navigator.platform);
+export const COMMAND = IS_MAC ? "Ctrl" : "Alt";
+export const isCommand = (event) => !event.metaKey && event.ctrlKey === IS_MAC && event.altKey !== IS_MAC;
+
+const DIGITS = [..."1234567890"];
+// Words take these from the start, and raters' decisions from the end.
+const SPARE = [..."qetyiplvhgf"];
+const PLACES = { Comma: ",", Period: "." };
+
+// `keys` are names from `nameOf`. An `instant` key does not wait its turn.
 const key = (keys, shown, label, run, traits) => ({ keys: keys.split("|"), shown, label, run, ...traits });
+const letter = (name, label, run, traits) => key(name, name[0].toUpperCase(), label, run, { typable: true, ...traits });
 const held = { repeats: true };
+const leaves = { leaves: true };
 const nudge = (sign) => (event) => act.moveOnset(sign * (event.shiftKey ? 50 : 5));
 
+// A key that gives no Latin letter or digit, as on a Cyrillic keyboard, counts by its place.
+export function nameOf({ key, code, shiftKey }) {
+  if (/^Digit/.test(code) && !shiftKey) return code.at(-1);
+  if (/^([a-z0-9,.+ -]|[a-z]{2,})$/i.test(key)) return key.toLowerCase();
+  return /^Key/.test(code) ? code.at(-1).toLowerCase() : PLACES[code];
+}
+
+function judges() {
+  if (!state.settles) return [];
+  return [...new Set(state.trials.flatMap(({ others }) => Object.keys(others)))].sort().concat("machine");
+}
+
+const wordKeys = () => [...DIGITS, ...SPARE.slice(0, Math.max(0, SPARE.length - judges().length))];
+export const typesWords = () => batch().wants_words && (batch().typed || batch().words.length > wordKeys().length);
+
+// The study's words and those typed so far, that begin as the field does.
+export function suggestions() {
+  const typed = state.trials.map(({ decision }) => decision?.response).filter(Boolean);
+  const start = byId("word").value.trimStart().toLowerCase();
+  return [...new Set([...batch().words, ...typed.sort()])].filter((word) => word.startsWith(start));
+}
+
 function askForWord() {
-  byId("word").value = "";
-  byId("typing").showModal();
+  byId("typing").hidden = false;
+  byId("word").focus();
+}
+
+function wordRow() {
+  const choose = (word) => () => act.setWord(word);
+  const words = typesWords() ? suggestions().slice(0, DIGITS.length) : batch().words;
+  const names = wordKeys();
+  return [
+    ...words.slice(0, names.length).map((word, index) => letter(names[index], word, choose(word), { answers: true })),
+    ...(typesWords() ? [] : [letter("w", "type it", askForWord, { instant: true })]),
+    letter("x", "other word", act.setOtherWord, { answers: true }),
+  ];
+}
+
+function adoptRow() {
+  const names = judges();
+  const keyOf = (name) => SPARE.at(-1 - names.indexOf(name));
+  const adopt = ([name, one]) => letter(keyOf(name), name, () => act.decide(one), { answers: true });
+  return opinions().filter(([name]) => keyOf(name)).map(adopt);
 }
 
 export function legend() {
-  const digit = (index) => `${(index + 1) % 10}`;
-  const words = batch().words.slice(0, 10);
   return {
     Listen: [
       key(" ", "Space", "play or stop", act.playAll),
-      key("o", "O", "from the onset", act.playFromOnset),
-      key("b", "B", "what comes before it", act.playToOnset),
+      letter("o", "from the onset", act.playFromOnset),
+      letter("b", "what comes before it", act.playToOnset),
       key("arrowup|+", "↑", "zoom in", () => act.zoom(1 / 2)),
       key("arrowdown|-", "↓", "zoom out", () => act.zoom(2)),
-      key("m", "M", "magnify", act.magnify),
+      letter("m", "magnify", act.magnify),
     ],
     Onset: [
       key("arrowleft", "←", "5 ms earlier", nudge(-1), held),
@@ -32,24 +82,21 @@ export function legend() {
       key(",", ",", "1 ms earlier", () => act.moveOnset(-1), held),
       key(".", ".", "1 ms later", () => act.moveOnset(1), held),
     ],
-    Word: [
-      ...words.map((word, index) => key(digit(index), digit(index), word, () => act.setWord(word))),
-      key("w", "W", "type it", askForWord, { instant: true }),
-      ...(onsetsOnly() ? [] : [key("x", "X", "other word", act.setOtherWord)]),
-    ],
+    ...(trial().group === "disputed" && { Adopt: adoptRow() }),
+    Word: wordRow(),
     Decide: [
       key("enter", "Enter", "accept and go on", act.accept),
-      key("n", "N", "no response", () => act.setSilent("no_response")),
-      key("d", "D", "disfluency", act.nextDisfluency),
-      key("r", "R", "reject", () => act.setSilent("rejected")),
-      key("u|z", "U", "undo", act.undo),
+      letter("n", "no response", () => act.setSilent("no_response"), { answers: true }),
+      letter("d", "disfluency", act.nextDisfluency),
+      letter("r", "reject", () => act.setSilent("rejected"), { answers: true }),
+      letter("u|z", "undo", act.undo, leaves),
     ],
     Go: [
-      key("j|pagedown", "J", "next", () => act.step(1)),
-      key("k|pageup", "K", "previous", () => act.step(-1)),
-      key("a", "A", "list all trials", act.toggleList),
-      key("c", "C", "show the condition", act.toggleCondition),
-      key("s", "S", "agreement", () => act.showAgreement()),
+      letter("j|pagedown", "next", () => act.step(1), leaves),
+      letter("k|pageup", "previous", () => act.step(-1), leaves),
+      letter("a", "list all trials", act.toggleList),
+      letter("c", "show the condition", act.toggleCondition),
+      letter("s", "progress and agreement", () => act.showAgreement()),
     ],
   };
 }

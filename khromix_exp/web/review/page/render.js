@@ -2,10 +2,16 @@
 
 import { COLORS, draw } from "./plots.js";
 import { playhead } from "./sound.js";
-import { batch, isDone, judgement, lacksOnset, listed, state, trial } from "./state.js";
+import { batch, describe, isDone, isolated, judgement, lack, listed, opinions, said, state, trial } from "./state.js";
 
-const GROUPS = { disputed: "Raters disagree", flagged: "Flagged", sample: "Random sample", other: "Not flagged" };
-const STATUSES = { ok: "speech", no_response: "no response", unrecognized: "other word", rejected: "rejected" };
+const GROUPS = {
+  disputed: "Raters disagree",
+  mark: "To mark",
+  flagged: "Flagged",
+  word: "Needs a word",
+  sample: "Random sample",
+  other: "Not flagged",
+};
 // Thousands of rows would make every key slow.
 const ROWS_EACH_WAY = 150;
 
@@ -17,21 +23,21 @@ export function make(tag, ...children) {
   return element;
 }
 
-const said = ({ response, status }) => response || STATUSES[status];
-
-function describe(one) {
-  const time = one.rt_ms === null ? (lacksOnset(one) ? ", no onset yet" : "") : ` at ${one.rt_ms.toFixed(1)} ms`;
-  return said(one) + time + (one.disfluency && `, ${one.disfluency.replace("_", "-")}`);
+export function tell(text, { error = false } = {}) {
+  Object.assign(byId("message"), { textContent: text, className: error ? "error" : "" });
 }
 
 function renderList() {
   const places = listed();
   const here = places.indexOf(state.place);
   const near = places.slice(Math.max(0, here - ROWS_EACH_WAY), here + ROWS_EACH_WAY);
+  const left = {};
+  for (const place of places) left[state.trials[place].group] = (left[state.trials[place].group] ?? 0) + !isDone(place);
   const rows = near.flatMap((place, index) => {
     const one = state.trials[place];
-    const cells = [`${place + 1}`, said(one.decision ?? one.automatic), isDone(one) ? "✓" : ""];
-    const row = make("li", ...cells.map((cell) => make("span", cell)));
+    const word = isolated(said(state.drafts.get(place) ?? one.decision ?? one.automatic));
+    const sign = isDone(place) ? "✓" : state.drafts.has(place) || one.decision ? "open" : "";
+    const row = make("li", ...[`${place + 1}`, word, sign].map((cell) => make("span", cell)));
     row.dataset.place = place;
     if (place === state.place) row.ariaCurrent = "true";
     if (one.group === state.trials[near[index - 1]]?.group) return [row];
@@ -39,17 +45,18 @@ function renderList() {
   });
   byId("list").replaceChildren(...rows);
   byId("list").querySelector("[aria-current]").scrollIntoView({ block: "nearest" });
-  const done = places.filter((place) => isDone(state.trials[place])).length;
+  const done = places.filter(isDone).length;
+  const parts = Object.entries(left).filter(([, count]) => count);
   byId("count").textContent = `${done} of ${places.length} decided`;
+  byId("left").textContent = parts.length ? `Left: ${parts.map(([group, count]) => `${GROUPS[group].toLowerCase()} ${count}`).join(", ")}` : "";
   Object.assign(byId("progress"), { max: places.length, value: done });
 }
 
-const opinions = () => [["machine", trial().automatic], ...Object.entries(trial().others)];
-
 export function renderPlots() {
+  if (!trial()) return;
   const marks = [
     ...opinions().map(([name, one]) => ({ ms: one.rt_ms, name, color: COLORS.other, dashed: true })),
-    { ms: batch().is_session ? 0 : null, name: "card", color: COLORS.fixed },
+    { ms: state.sound?.start < 0 ? 0 : null, name: "stimulus", color: COLORS.fixed },
     { ms: batch().deadline_ms, name: "deadline", color: COLORS.fixed },
     { ms: judgement().rt_ms, name: "onset", color: COLORS.onset },
     { ms: playhead(), color: COLORS.playhead },
@@ -57,26 +64,36 @@ export function renderPlots() {
   draw(state.sound, state.view, marks, state.gain);
 }
 
+function remark() {
+  if (judgement().rt_ms < 0) return "The onset is before the stimulus. If that is right, it is no answer to it.";
+  if (state.hides_mark && judgement().rt_ms === null) return "The machine's mark is hidden. Click where the word begins.";
+  const touched = state.drafts.has(state.place) || trial().decision;
+  return touched && lack(judgement()) ? `Still open: ${lack(judgement())}` : "";
+}
+
 export function render() {
-  const saved = trial().decision !== null && !state.moving;
+  const saved = isDone(state.place) && !state.moving;
+  const whose = state.settles ? `Settled by ${trial().decider}` : "Your decision, saved";
   byId("source").textContent = trial().label;
   byId("simulated").hidden = !batch().simulated;
   byId("rater").textContent = `Rater: ${state.rater}`;
-  byId("standing").textContent = saved ? "Your decision, saved" : "Not yet decided";
+  byId("standing").textContent = saved ? whose : "Not yet decided";
   byId("standing").classList.toggle("saved", saved);
-  byId("verdict").textContent = describe(judgement());
-  byId("opinions").replaceChildren(...opinions().map(([name, one]) => make("li", `${name}: ${describe(one)}`)));
+  byId("verdict").textContent = state.settles && judgement() === trial().automatic ? "Choose a decision" : describe(judgement());
+  byId("opinions").replaceChildren(...opinions().map(([name, one]) => make("li", `${isolated(name)}: ${describe(one)}`)));
   byId("group").textContent = GROUPS[trial().group];
+  byId("remark").textContent = remark();
   byId("reasons").replaceChildren(...trial().reasons.map((reason) => make("li", reason)));
   const facts = Object.entries(state.condition ?? { "Hidden, so that review is blind.": "" });
-  byId("condition").replaceChildren(...facts.flatMap(([name, value]) => [make("dt", name), make("dd", value)]));
+  byId("condition").replaceChildren(...facts.map(([name, value]) => make("div", make("dt", name), make("dd", isolated(value)))));
   if (!state.moving) renderList();
   renderPlots();
 }
 
-export function renderAgreement(title, { columns, rows }) {
+export function renderAgreement(title, { columns, rows, progress }) {
   const line = (tag, cells) => make("tr", ...cells.map((cell) => make(tag, cell)));
   byId("summary-title").textContent = title;
+  byId("raters").replaceChildren(...progress.map((text) => make("li", text)));
   byId("agreement").replaceChildren(line("th", columns), ...rows.map((row) => line("td", row)));
   byId("summary").showModal();
 }

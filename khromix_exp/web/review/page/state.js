@@ -2,6 +2,8 @@
 
 export const state = {
   rater: "",
+  settles: false,
+  hides_mark: false,
   batches: [],
   trials: [],
   place: null,
@@ -14,16 +16,39 @@ export const state = {
   condition: null,
   // An onset that is still moving under a held key.
   moving: null,
+  // Answers that lack a word or an onset, by place. They are not saved until they are whole.
+  drafts: new Map(),
 };
+
+const STATUSES = { ok: "speech", no_response: "no response", unrecognized: "other word", rejected: "rejected" };
 
 export const trial = () => state.trials[state.place];
 export const batch = () => state.batches[trial().batch];
-export const onsetsOnly = () => !batch().is_session && !batch().words.length;
-export const judgement = () => state.moving ?? trial().decision ?? trial().automatic;
-export const lacksOnset = ({ status, rt_ms }) => status === "ok" && rt_ms === null;
-export const isDone = ({ decision }) => decision !== null && !lacksOnset(decision);
+export const judgement = () => state.moving ?? state.drafts.get(state.place) ?? trial().decision ?? trial().automatic;
+export const isDone = (place) => state.trials[place].done && !state.drafts.has(place);
+export const isSilent = ({ status }) => status === "no_response" || status === "rejected";
+export const said = ({ response, status }) => response || STATUSES[status];
+export const opinions = () => [...Object.entries(trial().others), ["machine", trial().automatic]];
+
+// Keeps a word that runs from right to left from reordering the sentence around it.
+export const isolated = (text) => (/[\u0590-\u08ff]/.test(text) ? `\u2068${text}\u2069` : text);
+
+export function describe(one) {
+  const time = one.rt_ms === null ? "" : ` at ${one.rt_ms.toFixed(1)} ms`;
+  return isolated(said(one)) + time + (one.disfluency && `, ${one.disfluency.replace("_", "-")}`);
+}
+
+// Why a judgement cannot close its trial, or "" if it can.
+export function lack({ status, response, rt_ms }) {
+  if (status !== "ok") return "";
+  if (rt_ms === null) return "it has no onset. Place the onset with a click or an arrow key.";
+  if (response || !batch().wants_words) return "";
+  if (batch().is_session || !batch().typed) return "it has no word. Give the word that was said.";
+  return "it has no word. Type it, or start again with --onsets-only if you need no words.";
+}
 
 export function listed() {
-  const wanted = (one) => state.listsAll || one.group !== "other" || one.decision || one === trial();
-  return [...state.trials.keys()].filter((place) => wanted(state.trials[place]));
+  const wanted = ({ group, decision }, place) =>
+    state.listsAll || group !== "other" || decision || state.drafts.has(place) || place === state.place;
+  return [...state.trials.keys()].filter((place) => wanted(state.trials[place], place));
 }

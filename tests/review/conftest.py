@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.review.reviewing import flagged_session
+
+# Notes what reaches the loudspeaker: its length, and when it first gets loud.
+EAVESDROP = """
+window.played = [];
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function () {
+  const loud = this.buffer.getChannelData(0).findIndex((sample) => Math.abs(sample) > 0.05);
+  const { duration, sampleRate } = this.buffer;
+  played.push({ seconds: duration, loud: loud < 0 ? null : loud / sampleRate });
+  start.call(this);
+};
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield chromium.new_context(viewport={"width": 1200, "height": 720})
+
+
+class Rater:
+    def __init__(self, page):
+        self.page = page
+
+    def open(self, server):
+        self.page.goto(server.url)
+        self.press()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        self.page.wait_for_selector("body[aria-busy=false]")
+
+    def types(self, text):
+        self.page.keyboard.type(text)
+        self.press()
+
+    def another_tab(self, server):
+        other = Rater(self.page.context.new_page())
+        other.open(server)
+        return other
+
+    def reads(self, name):
+        return self.page.inner_text(f"#{name}")
+
+
+@pytest.fixture
+def rater(browser):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.add_init_script(EAVESDROP)
+    yield Rater(page)
+    for tab in browser.pages:
+        tab.close()
+    assert not errors
+
+
+@pytest.fixture
+def session(tmp_path):
+    return flagged_session(tmp_path)
