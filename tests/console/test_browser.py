@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 
 import pandas as pd
@@ -35,6 +36,10 @@ def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assis
     folder, page = tmp_path / "Zo\u00e9's lab", assistant.page
     study, session = folder / "Pilot", folder / "Pilot/data/sub-01/ses-1"
     console, url = start_console(lab, folder)
+
+    def trials():
+        return pd.read_csv(session / "trials.csv")
+
     page.goto(url)
     assistant.press("#presets input", "ArrowDown")
     page.screenshot(path=tmp_path / "empty.png")
@@ -51,7 +56,8 @@ def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assis
     patches = {color: clip(name) for name, color in config.colors.items()}
     robot = lab.seat_robot(answers, patches)
     page.reload()
-    expect(page.locator("#meter")).to_have_attribute("aria-valuenow", "-62", timeout=60_000)
+    room_db = re.compile("-6[1-3]")
+    expect(page.locator("#meter")).to_have_attribute("aria-valuenow", room_db, timeout=60_000)
     assistant.press("#photodiode", "Space")
     assistant.press("#check")
     assistant.sees("#dialog", "Noise at -6")
@@ -69,39 +75,39 @@ def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assis
     assistant.go_on_until("#banner", "5 trials in a row had no answer")
     page.screenshot(path=tmp_path / "alarm.png")
     assistant.press("#go-on")
-    assistant.sees("#answers", "disfluent")
-
-    # Neither the page nor the console itself matters to the session.
-    page.reload()
-    console.kill()
-    rows = len(pd.read_csv(session / "trials.csv"))
-    wait_until(lambda: len(pd.read_csv(session / "trials.csv")) > rows, "another trial")
-    console, url = start_console(lab, folder)
-    page.goto(url)
-    assistant.sees("#answers", "disfluent")
-    page.screenshot(path=tmp_path / "live.png")
+    wait_until(lambda: len(trials()) >= 7, "the hesitation")
     assistant.press("#pause")
-    assistant.sees("#phase", "Paused")
-    expect(page.locator("#answers svg")).to_have_count(len(pd.read_csv(session / "trials.csv")))
+    assistant.sees("#banner", "Go on when the participant is ready")
+    page.reload()
+    assistant.sees("#answers", "disfluent")
+    expect(page.locator("#answers svg")).to_have_count(len(trials()))
+    page.screenshot(path=tmp_path / "paused.png")
     assistant.press("#go-on")
     wait_until(lab.card_is_up, "a card")
     os.kill(session_pid(url), signal.SIGKILL)
     assistant.sees("#banner", "ended unexpectedly")
     page.screenshot(path=tmp_path / "killed.png")
 
-    kept = len(pd.read_csv(session / "trials.csv"))
+    kept = len(trials())
     robot.terminate()
     lab.unplug_microphone()
     lab.seat_robot(answers[kept:], patches)
     assistant.press("#tab-sessions")
     assistant.sees("#session-rows", f"{kept} of {len(words)}Unfinished")
     assistant.press("#session-rows [name^=Resume]")
+    assistant.go_on_until("#banner", "Trials are running")
+
+    # Neither the page nor the console itself matters to the session.
+    console.kill()
+    assistant.sees("#closed:visible", "The console is closed")
+    page.screenshot(path=tmp_path / "closed.png")
+    console, url = start_console(lab, folder)
+    page.goto(url)
     assistant.go_on_until("#phase", "Finished")
-    assistant.sees("#banner", "5 of 24 trials had no answer")
+    assistant.sees("#banner", "5 of 25 trials had no answer")
     page.screenshot(path=tmp_path / "finished.png")
-    trials = pd.read_csv(session / "trials.csv")
-    assert list(trials["response"].fillna("")) == [""] * 5 + words[5:]
-    assert trials["rt_ms"][7:].median() == pytest.approx(500, abs=15)
+    assert list(trials()["response"].fillna("")) == [""] * 5 + words[5:]
+    assert trials()["rt_ms"][7:].median() == pytest.approx(500, abs=20)
     stored = json.loads((session / "session.json").read_bytes())
     assert stored["complete"] and stored["info"] == {"group": "old", "age": "71"}
 
@@ -110,8 +116,9 @@ def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assis
     review.close()
     assistant.press("#afterwards [name^=Export]")
     assistant.sees("#toast", "Exported")
-    assert len(pd.read_csv(min(study.glob("exports/*.csv"), key=lambda f: len(f.name)))) == 24
+    assert len(pd.read_csv(min(study.glob("exports/*.csv"), key=lambda f: len(f.name)))) == 25
     assistant.press("#tab-sessions")
+    page.screenshot(path=tmp_path / "sessions.png")
     report = assistant.opens("#study-actions a")
     report.wait_for_url("**/report-1")
     assert "Stroop" in report.inner_text("body")

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from playwright.sync_api import expect, sync_playwright
 
 SMALL_LAPTOP = {"width": 1093, "height": 490}
-PATIENCE_MS = 90_000
+PATIENCE_MS = 60_000
 
 
 def ask(url, route, **arguments):

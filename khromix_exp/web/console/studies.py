@@ -81,6 +81,7 @@ def describe(study: Study) -> dict[str, Any]:
         "minutes": max(1, round(expected_minutes(plan, config))),
         "spoken": config.by_voice,
         "answers": config.answers,
+        "recogniser": config.response.recogniser,
         "fields": [
             {"name": name, "allowed": field.allowed, **field.model_dump()}
             for name, field in config.info.items()
@@ -106,4 +107,4 @@ def next_id(used: Collection[str]) -> str:
 
 
 def _about(config: Path) -> str:
-    return config.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+    return config.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ").replace("`", "")

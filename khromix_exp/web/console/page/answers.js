@@ -2,7 +2,7 @@
 import { make, pill } from "./parts.js";
 
 // Every waveform has this many pixels to a second, so that slow answers stand out.
-const PX_PER_S = 64;
+const PX_PER_S = 80;
 const [WIDTH, HEIGHT] = [224, 26];
 const STATUSES = { no_response: "No answer", unrecognized: "Not recognised", fault: "Fault" };
 

@@ -51,7 +51,7 @@ function whileRunning({ stopping, pause, pausing, screen, opened, began, notice,
   if (pause) return ["warn", "Paused", "warn", "Paused.", "Go on when the participant is ready."];
   if (screen) {
     const phase = screen.keys.length ? "Waiting for a key" : "Running";
-    return ["info", phase, "info", `On screen: ${title}`, body.join(" ")];
+    return ["info", phase, "info", `On screen: ${title}${/\p{P}$/u.test(title) ? "" : "."}`, body.join(" ")];
   }
   if (pausing) return ["warn", "Pausing", "warn", "Pausing", "before the next trial."];
   if (began) {
@@ -104,6 +104,7 @@ function draw() {
   const simulated = request.simulate ? " · simulated" : "";
   say("who", `${request.study} · ${request.participant} · session ${request.session}${simulated}`);
   say("phase", phase);
+  document.title = running ? `${phase} · Khromix lab` : "Khromix lab";
   $("phase").className = `pill ${tone}`;
   $("banner").className = `note ${bannerTone}`;
   say("banner-title", title);

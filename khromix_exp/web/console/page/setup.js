@@ -4,8 +4,23 @@ import { $, ask, count, enable, guarded, make, say, toast } from "./parts.js";
 import { choose, store, watch } from "./store.js";
 
 const MOST_ANSWERS = 8;
+const RECOGNISERS = {
+  vosk: "By Vosk",
+  pocketsphinx: "By PocketSphinx",
+  examples: "From each participant's own examples",
+  none: "Later, in review",
+};
 let formFor = "";
 let offered = "";
+
+function progress(sessions) {
+  const counted = (state, text) => {
+    const n = sessions.filter((row) => row.state === state).length;
+    return n ? `, ${n} ${text}` : "";
+  };
+  const rest = counted("unfinished", "unfinished") + counted("review", "to review");
+  return sessions.length ? count(sessions.length, "session") + rest : "No session";
+}
 
 function facts(study) {
   const more = study.answers.length - MOST_ANSWERS;
@@ -15,6 +30,8 @@ function facts(study) {
     Trials: `${study.trials} in ${count(study.blocks, "block")}${practice}`,
     Length: `About ${count(study.minutes, "minute")}, plus breaks`,
     [study.spoken ? "Spoken" : "By key"]: more > 0 ? `${answers} and ${more} more` : answers,
+    ...(study.spoken && { Heard: RECOGNISERS[study.recogniser] ?? study.recogniser }),
+    "So far": progress(store.state.sessions),
     Data: `.${study.data.slice(store.state.folder.length)}`,
   };
 }
