@@ -152,9 +152,7 @@ def _keys(config: Config) -> Iterator[str]:
             for item in stimuli.items
             if any(matches(item, blocks.where, group) for blocks in keyed for group in groups)
         ]
-    complete = all(keys.keys() & answers for answers in needed) and keys.keys() <= set(
-        config.answers
-    )
+    complete = all(keys.keys() & answers for answers in needed)
     if keyed and not (complete and len(set(keys.values())) == len(keys)):
         names = ", ".join(dict.fromkeys(answers[0] for answers in needed))
         yield f"response.keys = {keys} must give each of the answers ({names}) a key of its own"

@@ -12,7 +12,6 @@ from khromix_exp.design.checks import conflicts, idle_settings
 from khromix_exp.design.config import Config
 from khromix_exp.design.fields import Section, field_name
 from khromix_exp.design.language import with_language
-from khromix_exp.design.plan import make_plan
 from khromix_exp.design.plan_checks import plan_faults
 from khromix_exp.design.stimuli import FILLED_IN, Markers
 from khromix_exp.design.table import with_pictures, with_table
@@ -88,8 +87,7 @@ def load_config(name_or_path: str | Path) -> Config:
     _refuse(path, faults)
     timed = any(blocks.trial_every_ms for blocks in config.blocks)
     if config.stimuli or config.effects or timed or config.markers != Markers():
-        groups = range(1, max(1, len(config.order.groups)) + 1)
-        _refuse(path, plan_faults(config, [make_plan(config, 0, str(n)) for n in groups]))
+        _refuse(path, plan_faults(config))
     return config
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from khromix_exp.design.config import Config
+from khromix_exp.design.plan import make_plan
 from khromix_exp.design.stimuli import Effect
 from khromix_exp.design.table import place as place_of
 from khromix_exp.design.templates import RowError, cell, matches, number
 from khromix_exp.design.trial import Trial, counted
+from khromix_exp.errors import KhromixError
 
 MARKED = ("block", "cue", "stimulus", "answer", "wrong_answer")
 
@@ -28,9 +30,14 @@ def marker_code(config: Config, name: str, trial: Trial) -> int:
     return int(code)
 
 
-def plan_faults(config: Config, plans: Sequence[Sequence[Trial]]) -> Iterator[str]:
-    """There is a plan for each group."""
-    trials = [trial for plan in plans for trial in plan]
+def plan_faults(config: Config) -> Iterator[str]:
+    """Make a list for each group, and look it over."""
+    try:
+        groups = range(len(config.order.groups) or 1)
+        trials = [trial for group in groups for trial in make_plan(config, 0, str(group + 1))]
+    except KhromixError as error:
+        yield str(error).rstrip(".")
+        return
     names = [effect.name.casefold() for effect in config.effects]
     for place, effect in enumerate(config.effects, 1):
         if names.index(effect.name.casefold()) + 1 < place:

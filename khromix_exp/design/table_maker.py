@@ -49,14 +49,16 @@ class TableMaker:
             for name, most in asked.items()
         ]
         # Two items that never repeat would take turns, and so give each answer away.
-        if "table_row" not in asked and len(set(items)) > 2:
-            if order := limited_order(len(trials), [*limits, Limit(items, 1)], self._rng):
-                return [trials[place] for place in order]
+        parted = "table_row" not in asked and len(set(items)) > 2
+        order = (
+            limited_order(len(trials), [*limits, Limit(items, 1)], self._rng) if parted else None
+        )
+        if order is None and (order := limited_order(len(trials), limits, self._rng)) and parted:
             warnings.warn(
                 "Some items must come twice running, to keep their counts and any limits.",
                 stacklevel=2,
             )
-        if order := limited_order(len(trials), limits, self._rng):
+        if order:
             return [trials[place] for place in order]
         raise KhromixError(
             f"No order of blocks[{self._config.blocks.index(kind) + 1}] keeps to order.max_run = "

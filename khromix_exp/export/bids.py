@@ -5,7 +5,7 @@ import re
 import tempfile
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
 
@@ -14,13 +14,15 @@ import pandas as pd
 import khromix_exp
 from khromix_exp.analysis.dataset import SIMULATED_NOTICE
 from khromix_exp.errors import KhromixError
-from khromix_exp.export.codebook import describe
+from khromix_exp.export.codebook import Entry, describe
+from khromix_exp.export.events import ENTRIES, event_tables
 from khromix_exp.export.study import Study, check_outside_sessions, copy_audio
 from khromix_exp.files import durable
 from khromix_exp.files.tables import write_table, writing
 from khromix_exp.report.procedure import procedures
 
 _TASK: Final = "stroop"
+_BIDS_COLUMNS: Final = ("onset", "duration", "trial_type", "response_time", "stim_file", "HED")
 # BIDS fixes what these columns of participants.tsv may hold.
 _FIXED_VALUES: Final = {
     "age": r"([0-9]|[1-7][0-9]|8[0-8])(\.[0-9]+)?|89",
@@ -79,24 +81,29 @@ def _write_dataset(study: Study, root: Path, audio: bool) -> None:
         trials = trials.assign(audio=copy_audio(study, root, "sourcedata/" + places))
     else:
         trials = trials.drop(columns="audio")
-    trials.insert(0, "trial_type", trials["congruency"].fillna("mystery"))
+    trials = trials.rename(columns={name: f"table_{name}" for name in _BIDS_COLUMNS})
+    trials.insert(0, "trial_type", _trial_types(study))
     trials.insert(1, "response_time", trials["rt_ms"] / 1000)
 
     configs = {str(session.path): session.info["config"] for session in dataset.sessions}
     for place, own in trials.groupby(places):
-        stem = root / str(place) / "beh" / f"{str(place).replace('/', '_')}_task-{_TASK}_beh"
-        stem.parent.mkdir(parents=True)
-        _write_tsv(own, stem.with_suffix(".tsv"))
-        _write_json(
-            {"KhromixConfig": configs[study.folders[own.index[0]]]}, stem.with_suffix(".json")
-        )
+        folder, stem = root / str(place) / "beh", f"{str(place).replace('/', '_')}_task-{_TASK}"
+        config = configs[study.folders[own.index[0]]]
+        folder.mkdir(parents=True)
+        _write_tsv(own, folder / f"{stem}_beh.tsv")
+        _write_json({"KhromixConfig": config}, folder / f"{stem}_beh.json")
+        for run, events in event_tables(own, config):
+            _write_tsv(events, folder / f"{stem}{run}_events.tsv")
     summary = "\n\n".join(
         [SIMULATED_NOTICE] * dataset.simulated + [p.text for p in procedures(dataset.sessions)]
     )
     task = {"TaskName": _TASK, "TaskDescription": summary}
-    _write_json(
-        task | _sidecar(trials.columns, dataset.info_columns), root / f"task-{_TASK}_beh.json"
-    )
+    entries = {
+        name: describe(name, dataset.info_columns, study.from_table) for name in trials.columns
+    }
+    _write_json(task | _sidecar(entries), root / f"task-{_TASK}_beh.json")
+    if any(root.rglob("*_events.tsv")):
+        _write_json(task | _sidecar(ENTRIES | entries), root / f"task-{_TASK}_events.json")
     _write_participants(study, subjects, root)
     description = {
         "Name": f"{'Simulated ' * dataset.simulated}Stroop study",
@@ -126,13 +133,23 @@ def _write_participants(study: Study, subjects: "pd.Series[str]", root: Path) ->
             )
     _write_tsv(table, root / "participants.tsv")
     ours = [name for name in table.columns[1:] if name not in _FIXED_VALUES]
-    _write_json(_sidecar(ours, info), root / "participants.json")
+    _write_json(_sidecar({name: describe(name, info) for name in ours}), root / "participants.json")
 
 
-def _sidecar(columns: Iterable[str], info_columns: Collection[str]) -> dict[str, Any]:
+def _trial_types(study: Study) -> "pd.Series[str]":
+    """A table's factors joined by /, as MNE reads them, or else the congruency."""
+    trials = study.trials
+    types = trials["congruency"].astype(object).mask(trials["expected"].isna(), "mystery")
+    for session in study.dataset.sessions:
+        factors = (session.info["config"].get("stimuli") or {}).get("factors")
+        if factors and (own := study.folders.eq(str(session.path))).any():
+            types[own] = trials.loc[own, factors].fillna("none").astype(str).agg("/".join, axis=1)
+    return types
+
+
+def _sidecar(entries: dict[str, Entry]) -> dict[str, Any]:
     sidecar = {}
-    for name in columns:
-        entry = describe(name, info_columns)
+    for name, entry in entries.items():
         fields = {"Description": entry.description, "Units": entry.unit, "Levels": entry.levels}
         sidecar[name] = {key: value for key, value in fields.items() if value}
     return sidecar

@@ -64,7 +64,14 @@ CODEBOOK: Final = {
     "fixation_ms": Entry("The planned duration of the fixation cross", "ms"),
     "gap_ms": Entry("The planned blank between the cue and the card", "ms"),
     "card_value": Entry("The card's points, or x2; empty where points were off"),
-    "expected": Entry("The right answer; empty on a mystery card"),
+    "expected": Entry("The right answer, or several joined by |; empty on a mystery card"),
+    "block_name": Entry("The block's name in the config; practice for the practice"),
+    "block_kind": Entry("Which of the config's [[blocks]] entries it is, from 1"),
+    "response_mode": Entry("How it was answered", levels={"voice": "aloud", "keys": "by key"}),
+    "assigned_group": Entry("The group that the participant's number gave, if there were groups"),
+    "table_row": Entry("Which item of the study's table it is, from 1; empty for a dealt card"),
+    "invited": Entry("The wrong answer that the trial invites, if any"),
+    "planned_s": Entry("At fixed times, when time zero was due, from the block's start", "s"),
     "response": Entry("The first answer given"),
     "status": Entry("What came of the trial", levels=_STATUSES),
     "correct": _flag("The answer was right; 0 for no_response, empty for the other non-answers"),
@@ -98,7 +105,11 @@ CODEBOOK: Final = {
     "cue_to_card_ms": Entry("From the cue's first frame to the card's, as measured", "ms"),
     "dropped_frames": Entry("Frames that the screen missed in the lead-up to the card"),
     "card_time_s": Entry("When the card appeared, from the start of the run", "s"),
-    "run": Entry("Counts up from 1 at each resume"),
+    "onset_confidence": Entry("How sure the onset model was of its time, from 0 to 1"),
+    "clock_s": Entry("Time zero of the trial, from the start of the session", "s"),
+    "block_start_s": Entry("When the block began or the scanner's key came, on that clock", "s"),
+    "display_times_ms": Entry("When each display really came and went, as (on..off)", "ms"),
+    "run": Entry("Counts up from 1 at each resume or pause"),
     "simulated": _flag("A simulated participant: no person gave this answer"),
     "excluded": Entry(
         "Why `khromix analyze`, with its defaults, leaves the trial out of reaction times; "
@@ -111,9 +122,21 @@ CODEBOOK: Final = {
     ),
     "response_time": Entry("The reaction time", "s"),
 }
+_IN_TABLE_STUDIES: Final = {
+    "task": Entry(
+        "The table's task; if it has none, color for the ink, name for the word, or item"
+    ),
+    "word": Entry("The table's word, if it has that column"),
+    "ink": Entry("The table's ink, if it has that column"),
+    "congruency": Entry("The table's congruency, if it has that column"),
+    "trial_type": Entry("The levels of the study's factors, joined by /, or else the congruency"),
+}
 
 
-def describe(column: str, info_columns: Collection[str]) -> Entry:
+def describe(column: str, info_columns: Collection[str], from_table: bool = False) -> Entry:
     if column in info_columns:
         return Entry(f"As the experimenter recorded it with --info {column.removeprefix('info_')}")
+    if from_table:
+        own = Entry("A column of the study's table of items, as text")
+        return _IN_TABLE_STUDIES.get(column) or CODEBOOK.get(column, own)
     return CODEBOOK.get(column, Entry("A column that was added to the session's trials.csv"))

@@ -4,6 +4,7 @@ import shutil
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -24,6 +25,10 @@ class Study:
     dataset: Dataset
     trials: pd.DataFrame
     folders: "pd.Series[str]"
+
+    @cached_property
+    def from_table(self) -> bool:
+        return any(session.info["config"].get("stimuli") for session in self.dataset.sessions)
 
 
 def load_study(paths: Sequence[Path]) -> Study:

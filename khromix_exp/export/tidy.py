@@ -43,7 +43,10 @@ def write_csv(study: Study, out: Path, *, audio: bool, decimal_comma: bool) -> N
             trials = trials.assign(audio=copy_audio(study, out.parent, pd.Series(places)))
         else:
             trials = trials.drop(columns="audio")
-        entries = {name: describe(name, study.dataset.info_columns) for name in trials.columns}
+        entries = {
+            name: describe(name, study.dataset.info_columns, study.from_table)
+            for name in trials.columns
+        }
         codebook = pd.DataFrame(
             [
                 [

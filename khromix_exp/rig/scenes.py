@@ -39,9 +39,6 @@ class Prompt:
     named: bool = False
 
 
-Patch = Prompt
-
-
 @dataclass(frozen=True)
 class Message:
     """`example` is a card drawn beside the text; `meter` adds the level meter."""

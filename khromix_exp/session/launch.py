@@ -23,10 +23,16 @@ from khromix_exp.session.equipment import Equipment
 from khromix_exp.session.events import Events, Listener
 from khromix_exp.session.flow import Flow, TrialLimitError
 from khromix_exp.session.job import Job
-from khromix_exp.session.mic_check import check_microphone
+from khromix_exp.session.mic_check import check_microphone, must_learn
 from khromix_exp.session.preflight import study_notes
 from khromix_exp.session.rig import Rig
-from khromix_exp.session.scorers import CALIBRATION, calibration_file, session_recogniser, stand_ins
+from khromix_exp.session.scorers import (
+    CALIBRATION,
+    calibration_file,
+    examples_to_store,
+    session_recogniser,
+    stand_ins,
+)
 from khromix_exp.speech.detector import open_detector
 from khromix_exp.speech.recogniser import Recogniser
 from khromix_exp.speech.talker import Talker
@@ -89,6 +95,8 @@ def _run(
     calibration = calibration_file(config, options.calibration, folder if stored else None)
     detector = open_detector(calibration)
     recogniser = _recogniser(job, stored, events) if config.by_voice else None
+    for note in study_notes(config, recogniser.name if recogniser else "none"):
+        events.emit("notice", note)
     voice = "a synthetic voice" if options.simulate else "the microphone"
     how = f"{recogniser.name} listens to {voice}" if recogniser else "answers are key presses"
     events.emit("start", f"Session {folder.path}: {how}.", progress=(outcome.saved, len(plan)))
@@ -106,7 +114,8 @@ def _run(
     zero = stored.info["runs"][0].get("clock_zero_unix") if stored else None
     clock_s = max(time.time() - zero, stored.clock_s) if stored and zero else 0.0
     run |= {"started": wall_time(), "clock_zero_unix": round(time.time() - clock_s, 4)}
-    files = {CALIBRATION: calibration.read_bytes()} if calibration else {}
+    files = examples_to_store(config, recogniser)
+    files |= {CALIBRATION: calibration.read_bytes()} if calibration else {}
     writer = SessionWriter(job.identity, config, plan, run, stored, files)
     flow = Flow(rig, writer, options.trial_limit, clock_s)
     use_criterion = not options.unattended and not (recogniser and recogniser.name == "none")
@@ -150,8 +159,6 @@ def _recogniser(job: Job, stored: Stored | None, events: Events) -> Recogniser:
     config, options = job.config, job.options
     first = stored.info["runs"][0] if stored else {}
     name = options.recogniser or first.get("recogniser") or config.response.recogniser
-    for note in study_notes(config, name):
-        events.emit("notice", note)
     if options.simulate and (words := stand_ins(config)):
         events.emit(
             "notice",
@@ -201,7 +208,7 @@ def _introduce(rig: Rig, job: Job, first: Trial, run: dict[str, Any]) -> bool:
         run["consent"] = "given" if rig.waits_for_keys else "not asked"
     for page in texts.instructions(job.config, first):
         rig.tell(page)
-    if scorer and not job.options.unattended:
+    if scorer and (not job.options.unattended or must_learn(scorer.recogniser)):
         run["microphone_check"] = check_microphone(rig, scorer, random.Random(job.identity.seed))
         # Rescoring has only the trials to learn the speaker's level from.
         run["model"], scorer.talker = scorer.recogniser.model, Talker()

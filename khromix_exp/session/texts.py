@@ -73,7 +73,8 @@ def block_intro(
         )
     if points is not None:
         text += "\n\n" + fill(texts.block_points, points=points)
-    note = "" if config.display.feedback == "never" else note
+    # The note is in English, and is feedback of a kind. The terminal has it in any case.
+    note = note if config.display.feedback != "never" and config.language == "en" else ""
     return page(text, f"{texts.go_on}\n{note}".strip())
 
 
@@ -92,11 +93,6 @@ def after_answer(config: Config, trial: Trial, scoring: Scoring | None) -> Messa
     if config.shows_values_after and trial.card_value is not None:
         title = f"{title}   {value_label(trial.card_value)}".strip()
     return Message(title, " ".join(lines)) if title else None
-
-
-def microphone_intro(config: Config) -> Message:
-    text = fill(config.texts.microphone_check, colors=listed(config.answers, config.language))
-    return replace(page(text, config.texts.go_on), meter=True)
 
 
 def ending(config: Config, points: Sequence[tuple[int, int]]) -> list[Message]:

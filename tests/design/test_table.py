@@ -187,6 +187,7 @@ def test_a_fault_is_named_with_its_row(tmp_path, changes, message):
         table_config(tmp_path, **changes)
 
 
+@pytest.mark.slow
 def test_design_names_the_row_of_a_missing_glyph_or_word(tmp_path, model, monkeypatch):
     monkeypatch.setenv("KHROMIX_VOSK_MODEL", str(model))
     with pytest.raises(KhromixError, match=r"items\.csv, row 4: No font"):

@@ -12,6 +12,8 @@ from khromix_exp.export.bids import bids_labels
 from khromix_exp.export.codebook import CODEBOOK
 from tests.support.sessions import write_session
 from tests.support.studies import khromix, lifelike
+from tests.support.tables import ITEMS, KEYS, table_config
+from tests.support.virtual import VirtualSession
 
 PEOPLE = {
     "007": {"group": "=cmd()", "age": "24", "sex": "f", "stage": "training"},
@@ -118,6 +120,7 @@ def validator_errors(folder):
     return [issue for issue in issues if issue["severity"] == "error"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("audio", [False, True])
 def test_the_official_validator_accepts_the_bids_export(study, tmp_path, audio):
     with pytest.warns(UserWarning, match="calls it info_sex"):
@@ -139,3 +142,25 @@ def test_the_official_validator_accepts_the_bids_export(study, tmp_path, audio):
     if audio:
         table.rename(table.with_name("wrong.tsv"))
         assert validator_errors(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_table_study_keeps_its_columns_and_has_events_for_each_scanner_run(tmp_path):
+    blocks = "blocks = [{ wait_for_key = 5, trial_every_ms = 5000, repeat = 2 }]"
+    items = ITEMS.replace("soa", "onset").replace("Word Freq", "file")
+    config = table_config(
+        tmp_path, f"response = {{ mode = 'keys', {KEYS} }}\n{blocks}", items=items
+    )
+    VirtualSession(config, tmp_path / "data", lambda trial: ("d", 0.5)).run()
+    khromix("export", tmp_path / "data", "--out", tmp_path / "all.csv")
+    trials = pd.read_csv(tmp_path / "all.csv", **AS_TEXT)
+    assert {"007", "1.50", "NA", "'=1+1"} < set(trials["file"]) and "SKY" in set(trials["word"])
+    assert set(trials["onset"]) == {"-100", "0", "200"}
+
+    khromix("export", tmp_path / "data", "--format", "bids", "--out", tmp_path / "bids")
+    assert validator_errors(tmp_path / "bids") == []
+    runs = sorted((tmp_path / "bids").rglob("*_events.tsv"))
+    assert [file.name.split("_")[-2] for file in runs] == ["run-1", "run-2"]
+    for events in (pd.read_csv(file, sep="\t") for file in runs):
+        assert list(events["onset"]) == pytest.approx([2, 7, 12, 17, 22, 27], abs=0.01)
+        assert set(events["trial_type"]) == {"associated", "unrelated"}

@@ -44,7 +44,8 @@ def test_a_simulated_study_of_spoken_and_key_blocks_from_run_to_export(lab, tmp_
         for ink, say in (("red", "rouge|red"), ("green", "vert clair"), ("blue", "blue"))
     )
     keys = KEYS.replace("green", "'vert clair'")
-    design = f"{FAST}response = {{ {keys} }}\nblocks = [{{ name = 'aloud' }}, {{ name = 'by hand', mode = 'keys' }}]"
+    blocks = "blocks = [{ name = 'aloud' }, { name = 'by hand', mode = 'keys' }]"
+    design = f"{FAST}response = {{ {keys} }}\n{blocks}"
     effect = SEMANTIC + "planted_ms = 150\nwhere = { response_mode = 'voice' }"
     config = write_study(tmp_path, design, WORD + effect, items, STIMULI.replace('"ink"', '"say"'))
     run(lab, config, "--simulate", "--trials", 4)

@@ -41,7 +41,7 @@ KEYS = "keys = { red = 'd', green = 'f', blue = 'j' }"
 def write_study(folder, settings="", show=WORD, items=ITEMS, stimuli=STIMULI):
     """`settings` goes first, so it may hold dotted keys and inline tables."""
     (folder / "items.csv").write_text(items, encoding="utf-8")
-    (path := folder / "study.toml").write_text(f"{settings}\n{stimuli}{show}", encoding="utf-8")
+    (path := folder / "study.toml").write_text(f"{settings}\n{stimuli}\n{show}", encoding="utf-8")
     return path
 
 

@@ -41,6 +41,8 @@ def design(
     font = study_font(settings)
     for note in check_study(settings, font):
         warn(note)
+    if (families := [*dict.fromkeys(face["family"] for face in font.used)]) != ["Noto Sans"]:
+        print(f"Fonts: {', '.join(families)}.", file=sys.stderr)
     if preview:
         saved = save_previews(Preview(settings, font), plan, preview)
         print(f"Saved {saved} pictures in {preview}.", file=sys.stderr)
