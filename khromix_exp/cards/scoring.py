@@ -29,7 +29,12 @@ def value_label(value: CardValue) -> str:
 def score_pile(pile: Iterable[int | str]) -> int:
     """Return the points of a pile, given top card first.
 
-    A card is a whole number, ``"x2"``, which doubles every card below it, or ``"mystery"``.
+    Args:
+        pile: Each card is a whole number, ``"x2"``, which doubles every card below it, or
+            ``"mystery"``.
+
+    Returns:
+        The total: 5 for ``[1, "x2", 2]``. Any other card raises KhromixError.
     """
     total, factor = 0, 1
     for card in pile:

@@ -8,6 +8,7 @@ Usage: python -m tests.support.robot SCRIPT.pickle SCREEN PIPE LOG.jsonl
 """
 
 import contextlib
+import itertools
 import json
 import os
 import pickle
@@ -72,6 +73,10 @@ def main(script_path, screen_path, pipe, log_path):
     # Inside a colour patch, but clear of the word on a card.
     off_centre = screen[height * 6 // 10, width // 2 + height // 8]
     answers = iter(script["answers"])
+    patches = {
+        color: itertools.cycle(sounds if isinstance(sounds, list) else [sounds])
+        for color, sounds in script["patches"].items()
+    }
     card, patch, last_look = None, None, time.perf_counter()
     with log_path.open("w", buffering=1) as log:
         while True:
@@ -88,8 +93,8 @@ def main(script_path, screen_path, pipe, log_path):
                 card["ink"] = word_ink(screen)
             if (color := hex_of(off_centre)) != patch:
                 patch = color
-                if color in script["patches"]:
-                    mouth.play(script["patches"][color], moment + PATCH_DELAY_S)
+                if color in patches:
+                    mouth.play(next(patches[color]), moment + PATCH_DELAY_S)
             last_look = moment
             mouth.catch_up()
             time.sleep(TICK_S)
