@@ -5,10 +5,12 @@ import subprocess
 import pytest
 
 from khromix_exp.chroma import Position
+from khromix_exp.games.canvas import towards
 from khromix_exp.games.chroma import layout, notation
+from khromix_exp.games.chroma.lessons import LESSONS
 from khromix_exp.games.chroma.packing import full_game
-from khromix_exp.games.chroma.picture import HINT_COLOR, LEGAL_COLOR, OBSTACLE_COLOR
-from khromix_exp.games.chroma.shapes import PAINTS, towards
+from khromix_exp.games.chroma.picture import BACKGROUND, HINT_COLOR, LEGAL_COLOR, OBSTACLE_COLOR
+from khromix_exp.games.chroma.shapes import PAINTS
 from tests.chroma.plain import Plain
 from tests.support.framebuffer import hex_of
 from tests.support.lab import Lab, wait_until
@@ -68,11 +70,17 @@ def player():
         yield Player(lab, 4)
 
 
+@pytest.mark.slow
 def test_two_people_use_every_button_and_finish_a_game(player, tmp_path):
     plain = Plain(4, "printed")
     player.start("--opponent", "human", "--out", tmp_path)
     for cell in (1, 2, 3, 11):
         player.place(cell)
+    player.sees(1, 2, 3, 11)
+    player.press("rules")
+    cross = layout.pyramid_view(3, (-0.56, 0.155), 0.36).centres[3]
+    wait_until(lambda: player.color_at(cross) == OBSTACLE_COLOR, "the rules")
+    player.click(layout.BACK_BUTTON.at)
     player.sees(1, 2, 3, 11)
     player.place(4)  # White, beside the white cube in cell 2.
     wait_until(lambda: player.ringed(OBSTACLE_COLOR, 0.815) == [2], "the cube in the way")
@@ -81,6 +89,8 @@ def test_two_people_use_every_button_and_finish_a_game(player, tmp_path):
     player.sees(1, 2, 3)
     assert (tmp_path / "game-1.txt").read_text().endswith("moves: 1,2,3,11\n")
     player.press("load")
+    first_file = towards(layout.FILE_BUTTONS[0].at, 0, 0.38)
+    wait_until(lambda: player.color_at(first_file) != BACKGROUND, "the saved games")
     player.click(layout.FILE_BUTTONS[0].at)
     moves = (1, 2, 3, 11)
     player.sees(*moves)
@@ -99,6 +109,7 @@ def test_two_people_use_every_button_and_finish_a_game(player, tmp_path):
     assert notation.load(notation.saved_games(tmp_path)[0], Position()).moves == moves
 
 
+@pytest.mark.slow
 def test_following_the_hints_beats_the_hard_computer(player, tmp_path):
     player.start("--opponent", "hard", "--computer-first", "--seed", 1, "--out", tmp_path)
     plain, moves = Plain(4, "printed"), ()
@@ -125,3 +136,13 @@ def test_every_legal_cell_of_a_full_game_is_where_it_is_drawn():
                 for reach in (0, 0.8):
                     point = towards(view.centres[cell], direction, reach * view.radius)
                     assert layout.cell_at(position, point) == cell
+
+
+def test_the_pictured_examples_show_what_their_captions_say():
+    plain = Plain(3, "printed")
+    beside, on_top, end = (lesson.position for lesson in LESSONS)
+    assert [cell + 1 for cell in plain.legal(*plain.after(beside.moves))] == [6, 8]
+    assert (beside.next_color, beside.cubes[1], LESSONS[0].refused) == ("white", "white", 3)
+    assert on_top.cubes == {1: "red", 2: "white", 3: "green", 7: "blue"}
+    assert not plain.legal(*plain.after(end.moves))
+    assert (end.next_color, end.cubes[end.moves[-1]]) == ("white", "blue")

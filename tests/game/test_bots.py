@@ -6,7 +6,7 @@ from scipy.stats import skew
 
 from khromix_exp.games.khromix.bots import SLOWNESS, Bots
 from khromix_exp.games.khromix.deck import Card
-from khromix_exp.games.khromix.events import YOU, Move
+from khromix_exp.games.khromix.events import Move
 from khromix_exp.games.khromix.view import SeatView, View
 from tests.support.games import DECK, Player, new_match, right_word
 
@@ -63,7 +63,7 @@ def test_adaptive_bots_keep_the_race_close_for_fast_and_slow_players(typical_ms)
     match.play(player)
     match = match.rematch()
     match.play(player)
-    assert 0.35 < fmean(j.answers[0].seat == YOU for j in match.races if j.move) < 0.65
+    assert 0.35 < fmean(j.answers[0].seat == 0 for j in match.races if j.move) < 0.65
 
 
 @pytest.mark.parametrize(

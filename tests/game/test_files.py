@@ -12,8 +12,7 @@ from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
 from khromix_exp.games.khromix.events import Move
 from khromix_exp.games.khromix.match import Match
 from khromix_exp.games.khromix.record import Record, free_folder, read_replay
-from khromix_exp.games.khromix.stand_ins import Script
-from tests.support.games import DECK, Player, new_match, played, read_game, right_word
+from tests.support.games import DECK, Player, Replayer, new_match, played, read_game, right_word
 
 # Full protanopia, deuteranopia and tritanopia (Machado, Oliveira and Fernandes, 2009).
 DICHROMATS = [
@@ -40,17 +39,6 @@ def recorded(folder, **setup):
 
 def at_speed(rt_ms):
     return played(Player(lambda race: Move(word=right_word(race), rt_ms=rt_ms)), players=1)
-
-
-class Replayer(Player):
-    def __init__(self, moves):
-        self.script = Script(moves)
-
-    def choose(self, view, question):
-        return self.script.take(question.options)
-
-    def race(self, view, race):
-        return self.script.take() if race.player_races else None
 
 
 @pytest.mark.parametrize(

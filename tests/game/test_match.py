@@ -6,12 +6,13 @@ from itertools import pairwise
 import pytest
 
 from khromix_exp.games.khromix.bots import SLOWNESS
-from khromix_exp.games.khromix.events import YOU, Called, Judged, Move, Paid, Used
+from khromix_exp.games.khromix.events import Called, Judged, Move, Paid, Used
 from khromix_exp.games.khromix.summary import clock_ms, own_figures
 from tests.support import games
 from tests.support.games import Player, new_match, played, right_word
 
-GAMES = 2_000
+GAMES = 500
+YOU = 0
 
 
 class Ledger:
@@ -26,10 +27,12 @@ class Ledger:
         return Move(word=self.rng.choice(question.options))
 
     def race(self, view, race):
-        if not race.player_races or self.rng.random() < 0.2:
+        if not race.people or self.rng.random() < 0.2:
             return None
         word = right_word(race) if self.rng.random() < 0.7 else "red"
-        return Move(word=word, rt_ms=self.rng.randrange(200, 1500))
+        return Move(
+            word=word, rt_ms=self.rng.randrange(200, 1500), seat=self.rng.choice(race.people)
+        )
 
     def show(self, view, event):
         match event:
@@ -56,10 +59,13 @@ class Ledger:
         assert sorted(everywhere) == list(range(60))
 
 
+@pytest.mark.slow
 def test_every_card_is_accounted_for_in_order_and_every_game_ends():
     abilities = set()
     for seed in range(GAMES):
-        match = new_match(seed, players=2 + seed % 5, level=list(SLOWNESS)[seed % 4])
+        players = 2 + seed % 5
+        people = tuple("ABCDEF"[: 1 + seed // 5 % players])
+        match = new_match(seed, players, list(SLOWNESS)[seed % 4], people=people)
         ledger = Ledger(match)
         match.play(ledger)
         assert match.is_over

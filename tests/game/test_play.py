@@ -10,6 +10,7 @@ import pytest
 from khromix_exp.games.khromix.deck import load_deck
 from khromix_exp.games.khromix.events import Move, Race
 from tests.support import games
+from tests.support.games import printed_scores, total
 from tests.support.lab import khromix, wait_until
 
 OFFLINE_KHROMIX = """
@@ -19,19 +20,6 @@ from khromix_exp.speech.models import ModelUnavailableError
 with patch("khromix_exp.speech.opening.english_model", side_effect=ModelUnavailableError("No.")):
     main()
 """
-
-
-def total(pile):
-    """Count from the bottom up, as the cards were won."""
-    points = 0
-    for value in reversed(pile):
-        points = 2 * points if value == "x2" else points + (0 if value == "mystery" else value)
-    return points
-
-
-def printed_scores(output):
-    rows = [line.split() for line in output.rpartition("Score")[2].splitlines()]
-    return {row[0]: int(row[1]) for row in rows if len(row) == 2}
 
 
 def press_when_lit(lab, *keys):
@@ -146,6 +134,10 @@ def test_a_time_trial_falls_back_to_pocketsphinx_and_says_so_once(lab, tmp_path)
         (["--players=7"], "Invalid value"),
         (["--time-trial", "--players=3"], "--time-trial cannot be used with --players"),
         (["--replay=nowhere", "--seed=0"], "--replay cannot be used with --seed"),
+        (["--names=Ann,ann"], "two people have the same name"),
+        (["--names=Ann,=1+1"], "'=1+1': must be a name"),
+        (["--names=A,B,C", "--players=2"], "3 people do not fit in 2 seats"),
+        (["--language=xx"], "There is no language 'xx'"),
         (["--replay=nowhere"], "nowhere holds no game"),
         (["--deck=nowhere.toml"], "Cannot read nowhere.toml"),
     ],

@@ -5,12 +5,11 @@ import pandas as pd
 import pytest
 
 from khromix_exp.games.khromix.bot_voices import find_echo, game_clip
-from khromix_exp.games.khromix.player_listener import ExpectedWords, PlayerListener
+from khromix_exp.games.khromix.player_listener import ExpectedWords
 from khromix_exp.games.khromix.words import COMMANDS
-from khromix_exp.rig.audio_buffer import AudioBuffer
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 from tests.support import games, human
-from tests.support.lab import read_sound, wait_until
+from tests.support.lab import read_sound
 
 RATE = 48_000
 COLORS = tuple(games.DECK.colors)
@@ -32,18 +31,7 @@ def room(*sounds, seconds=4.0, seed=0):
 
 
 def attend(recognisers, audio, words, right=None, shown=SHOWN, lost=(0, 0)):
-    buffer = AudioBuffer(RATE)
-    for start in range(0, len(audio), 480):
-        if not lost[0] <= start / RATE < lost[1]:
-            buffer.append(audio[start : start + 480], min(start + 480, len(audio)) / RATE)
-    player_listener = PlayerListener(buffer, *recognisers)
-    pending = player_listener.attend(shown, ExpectedWords(words, right))
-    end = len(audio) / RATE - 0.5
-    wait_until(
-        lambda: player_listener.is_live or pending.heard or pending.judged_until > end, "a verdict"
-    )
-    player_listener.close()
-    return pending
+    return games.listen(audio, RATE, ExpectedWords(words, right), shown, recognisers, lost=lost)
 
 
 @pytest.mark.parametrize("color", COLORS)
@@ -135,6 +123,7 @@ def heard_in(recognisers, recording):
     return attend(recognisers, audio, COLORS, shown=0.0).heard
 
 
+@pytest.mark.slow
 @needs_recordings
 def test_human_colours_are_heard_within_the_margin_even_after_a_cough(recognisers):
     recordings = list(human.recordings(COLORS, ["quiet", "cough"]).itertuples())
@@ -147,6 +136,7 @@ def test_human_colours_are_heard_within_the_margin_even_after_a_cough(recogniser
     assert fair >= 0.9 * len(pairs) > 0
 
 
+@pytest.mark.slow
 @needs_recordings
 def test_recorded_coughs_and_noises_are_never_wrong_answers(recognisers):
     noises = pd.read_csv(human.SPEECH / "colours.csv").query("condition == 'no_speech'")

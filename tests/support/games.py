@@ -12,6 +12,9 @@ from khromix_exp.games.khromix.bots import SLOWNESS
 from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
 from khromix_exp.games.khromix.events import Move, Setup
 from khromix_exp.games.khromix.match import Match
+from khromix_exp.games.khromix.player_listener import PlayerListener
+from khromix_exp.games.khromix.stand_ins import Script
+from khromix_exp.rig.audio_buffer import AudioBuffer
 from tests.support import game_robot
 from tests.support.lab import ROOT, clip, read_sound, wait_until
 
@@ -49,13 +52,24 @@ class Player:
         return self.turns[-1][1]
 
     def race(self, view, race):
-        if not race.player_races:
+        if not race.people:
             return None
         self.turns.append((race, self.answer(race)))
         return self.turns[-1][1]
 
     def show(self, view, event):
         pass
+
+
+class Replayer(Player):
+    def __init__(self, moves):
+        self.script = Script(moves)
+
+    def choose(self, view, question):
+        return self.script.take(question.options)
+
+    def race(self, view, race):
+        return self.script.take() if race.people else None
 
 
 def played(player=None, **setup):
@@ -71,11 +85,51 @@ def spoken(word, rate=game_robot.RATE):
     return read_sound(command, rate) if command.exists() else clip(word, rate)
 
 
+def synthetic_voice(seat, word, take, rate=game_robot.RATE):
+    """The player's voice or the bots', a little faster or slower at each take."""
+    clips = ROOT / "khromix_exp" / "games" / "khromix" / "clips"
+    rate *= 1 + 0.006 * (take * 2 % 5 - 2)
+    if seat == 0:
+        return 0.5 * spoken(word, rate)
+    return 0.5 * read_sound(clips / "bots" / f"{word.replace('anything', 'tuesday')}.flac", rate)
+
+
 def cough(rate=game_robot.RATE):
     """A synthetic burst of noise, as loud as a word."""
     times = np.arange(round(0.18 * rate)) / rate
     noise = np.convolve(np.random.default_rng(0).normal(0, 0.5, len(times)), np.ones(8) / 8, "same")
     return (noise * np.exp(-times / 0.05)).astype(np.float32)
+
+
+def listen(audio, rate, expecting, shown, recognisers=(), voices=None, lost=(0, 0)):
+    """Give a recording to the game's listener, with the card `shown` seconds into it."""
+    buffer, block = AudioBuffer(rate), rate // 100
+    for start in range(0, len(audio), block):
+        if not lost[0] <= start / rate < lost[1]:
+            buffer.append(audio[start : start + block], min(start + block, len(audio)) / rate)
+    listener = PlayerListener(buffer, *recognisers)
+    listener.voices = voices
+    pending, end = listener.attend(shown, expecting), len(audio) / rate - 0.5
+    try:
+        wait_until(
+            lambda: listener.is_live or pending.heard or pending.judged_until > end, "a verdict"
+        )
+    finally:
+        listener.close()
+    return pending
+
+
+def total(pile):
+    """Count from the bottom up, as the cards were won."""
+    points = 0
+    for value in reversed(pile):
+        points = 2 * points if value == "x2" else points + (0 if value == "mystery" else value)
+    return points
+
+
+def printed_scores(output):
+    rows = [line.split() for line in output.rpartition("Score")[2].splitlines()]
+    return {row[0]: int(row[1]) for row in rows if len(row) == 2}
 
 
 def seat_game_robot(lab, sounds, lag_s=None):

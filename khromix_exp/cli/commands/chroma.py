@@ -71,7 +71,10 @@ def play(
         else:
             from khromix_exp.games.chroma.window_play import play_in_window
 
-            play_in_window(match, "Click a gold cell. The last player to place a cube wins.")
+            play_in_window(
+                match,
+                "Click a gold cell. The last player to place a cube wins. New here? Click Rules.",
+            )
     end = match.position
     if end.moves:
         print(

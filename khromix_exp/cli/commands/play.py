@@ -1,5 +1,6 @@
 """`khromix play`."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from enum import Enum
@@ -35,8 +36,14 @@ _USUAL_PLAYERS = 4
 
 
 def play(
+    names: Annotated[
+        str | None, typer.Option(help="The people at the table, clockwise, such as Ann,Ben.")
+    ] = None,
     players: Annotated[
-        int | None, typer.Option(min=2, max=6, help="You and the bots. Default: 4.")
+        int | None, typer.Option(min=2, max=6, help="The seats; bots fill the spare. Default: 4.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The colour words on the cards, such as de. Default: en.")
     ] = None,
     level: Annotated[
         Level, typer.Option(help="The bots' speed. Adaptive keeps the race close.")
@@ -75,35 +82,54 @@ def play(
     model: ModelOption = None,
     recogniser: RecogniserOption = RecogniserName.VOSK,
 ) -> None:
-    """Play Khromix, the card game, by voice against bots."""
+    """Play Khromix, the card game, by voice against friends and bots."""
     from khromix_exp.games.khromix.bots import SLOWNESS
+    from khromix_exp.games.khromix.checked import checked
     from khromix_exp.games.khromix.deck import STANDARD_DECK, load_deck
     from khromix_exp.games.khromix.events import Setup
     from khromix_exp.games.khromix.match import Match
     from khromix_exp.games.khromix.record import read_replay
+    from khromix_exp.games.khromix.rules import MOST_PLAYERS
+    from khromix_exp.games.khromix.words import PLAYER
     from khromix_exp.speech.opening import open_recogniser
 
-    _refuse("--time-trial", time_trial, players=players)
+    # Chinese and Arabic keyboards have commas of their own.
+    people = [PLAYER] if names is None else re.split("[,\uff0c\u3001\u060c]", names)
+    _refuse("--time-trial", time_trial, players=players, names=len(people) > 1)
+    if len(people) > MOST_PLAYERS:
+        raise KhromixError(f"--names has {len(people)} names, and there are {MOST_PLAYERS} seats.")
     _refuse("--keys", keys, mic=mic)
     _refuse("--simulate", simulate, keys=keys, mic=mic)
     _refuse(
         "--replay",
         replay is not None,
         **{"players": players, "time-trial": time_trial, "matching": matching, "deck": deck},
-        **{"seed": seed, "out": out, "simulate": simulate},
+        **{"seed": seed, "out": out, "simulate": simulate, "names": names, "language": language},
     )
     stored = read_replay(replay) if replay else None
     if stored:
         match = Match(stored.setup, stored.deck)
     else:
-        setup = Setup(
-            seed=secrets.randbelow(1_000_000) if seed is None else seed,
-            players=1 if time_trial else players or _USUAL_PLAYERS,
-            level=level.value,
-            slowness=SLOWNESS[level.value],
-            matching=matching,
-        )
+        wanted = {
+            "seed": secrets.randbelow(1_000_000) if seed is None else seed,
+            "players": 1 if time_trial else players or max(_USUAL_PLAYERS, len(people)),
+            "level": level.value,
+            "slowness": SLOWNESS[level.value],
+            "matching": matching,
+            "people": people,
+            "language": (language or "en").strip().lower(),
+        }
+        setup = checked(Setup, wanted, f"--names {names}", "list of players")
         match = Match(setup, load_deck(deck or STANDARD_DECK))
+    learns = names is not None or match.setup.language != "en" or recogniser.value == "examples"
+    if recogniser.value == "none":
+        raise KhromixError("The game needs to know the words. To use no microphone, give --keys.")
+    _refuse(
+        "A game that learns its players' words",
+        learns,
+        model=model,
+        recogniser=recogniser is RecogniserName.POCKETSPHINX,
+    )
 
     from khromix_exp.games.khromix.launch import Options, play_games
 
@@ -126,7 +152,7 @@ def play(
         colorblind=colorblind,
         rules=rules,
     )
-    for played in play_games(match, options, listening_for):
+    for played in play_games(match, options, None if learns else listening_for):
         _print_game(played, simulate or bool(stored and stored.simulated))
 
 

@@ -4,38 +4,32 @@ import math
 from dataclasses import dataclass
 from typing import Final
 
+from khromix_exp.games.canvas import Button
 from khromix_exp.games.chroma.pyramid import Cell, cells
 from khromix_exp.games.chroma.rules import Position
 from khromix_exp.games.chroma.shapes import in_hexagon
 from khromix_exp.rig.paint import Point
 
-# A narrower screen shrinks the whole picture.
-WIDTH: Final = 1.72
 MAPS_X: Final = 0.68
 # How far the tray reaches from a corner cube's centre, in that cube's radii.
 TRAY_REACH: Final = 1.3
-ACTIONS: Final = ("undo", "hint", "new", "save", "load", "opponent", "quit")
+ACTIONS: Final = ("undo", "hint", "new", "save", "load", "opponent", "rules", "quit")
 
-_TRAY_TOP: Final = 0.475
+_TRAY_TOP: Final = (0.0, 0.475)
 _TRAY_HEIGHT: Final = 0.735
 _MAP_RADIUS: Final = {6: 0.0195, 5: 0.026}
 _LARGEST_MAP_RADIUS: Final = 0.032
 _MOST_FILES: Final = 8
 
 
-@dataclass(frozen=True)
-class Button:
-    at: Point
-    size: Point
-
-    def holds(self, point: Point) -> bool:
-        return all(abs(point[n] - self.at[n]) <= self.size[n] / 2 for n in (0, 1))
-
-
 BUTTONS: Final = {
-    action: Button((0.2 * (n - 3), -0.45), (0.185, 0.055)) for n, action in enumerate(ACTIONS)
+    action: Button(action, (0.2 * (n - 3.5), -0.45), (0.185, 0.055))
+    for n, action in enumerate(ACTIONS)
 }
-FILE_BUTTONS: Final = [Button((0, 0.33 - 0.075 * n), (0.8, 0.062)) for n in range(_MOST_FILES)]
+FILE_BUTTONS: Final = [
+    Button(str(n), (0, 0.33 - 0.075 * n), (0.8, 0.062)) for n in range(_MOST_FILES)
+]
+BACK_BUTTON: Final = Button("back", (0, -0.45), (0.3, 0.055))
 
 
 @dataclass(frozen=True)
@@ -49,12 +43,12 @@ class View:
         return [n for n, at in self.centres.items() if in_hexagon(point, at, self.radius)]
 
 
-def pyramid_view(side: int) -> View:
+def pyramid_view(side: int, apex: Point = _TRAY_TOP, height: float = _TRAY_HEIGHT) -> View:
     """The pyramid from straight above: each cube hides one face of each of its supports."""
-    radius = _TRAY_HEIGHT / (1.5 * (side - 1) + 2 * TRAY_REACH)
-    top = _TRAY_TOP - TRAY_REACH * radius
+    radius = height / (1.5 * (side - 1) + 2 * TRAY_REACH)
+    x, top = apex[0], apex[1] - TRAY_REACH * radius
     return View(
-        {n: _centre(c, (0, top - c.layer * radius), radius) for n, c in cells(side).items()}, radius
+        {n: _centre(c, (x, top - c.layer * radius), radius) for n, c in cells(side).items()}, radius
     )
 
 

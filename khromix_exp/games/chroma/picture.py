@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
+from khromix_exp.games.canvas import Button, around, towards
 from khromix_exp.games.chroma import layout
-from khromix_exp.games.chroma.layout import BUTTONS, FILE_BUTTONS, View
+from khromix_exp.games.chroma.layout import BACK_BUTTON, BUTTONS, FILE_BUTTONS, View
+from khromix_exp.games.chroma.lessons import CREDIT, LESSONS, SUMMARY
 from khromix_exp.games.chroma.match import Match
 from khromix_exp.games.chroma.pyramid import cells
-from khromix_exp.games.chroma.rules import Position, color_at, player_at
+from khromix_exp.games.chroma.rules import IllegalMoveError, Position, color_at, player_at
 from khromix_exp.games.chroma.shapes import (
     PAINTS,
     Label,
@@ -19,7 +21,6 @@ from khromix_exp.games.chroma.shapes import (
     mark,
     rectangle,
     ring,
-    towards,
 )
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR, Point
 
@@ -45,14 +46,21 @@ class Note:
     hint: int | None = None
     obstacles: tuple[int, ...] = ()
     files: tuple[Path, ...] = ()
+    shows_rules: bool = False
 
 
 def picture(match: Match, note: Note, pointer: Point) -> list[Shape]:
+    if note.shows_rules:
+        return _rules(pointer)
+    position = match.position
+    legal = [] if match.computer_to_move else position.legal_moves()
+    view, pointed = layout.pyramid_view(position.side), layout.cell_at(position, pointer)
+    board = _pyramid(position, view, legal, note, pointed)
     status = "Computer is thinking" if match.computer_to_move else match.status()
     shapes = [
-        *(_files(note.files, pointer) if note.files else _pyramid(match, note, pointer)),
+        *(_files(note.files, pointer) if note.files else board),
         *_side_panel(match),
-        *_maps(match.position, note),
+        *_maps(position, note),
         Label(status, (0, -0.305), 0.038, bold=True),
         Label(note.text, (0, -0.372), 0.025, FAINT_COLOR, wrap=1.1),
     ]
@@ -61,9 +69,38 @@ def picture(match: Match, note: Note, pointer: Point) -> list[Shape]:
     return shapes
 
 
-def _pyramid(match: Match, note: Note, pointer: Point) -> list[Shape]:
-    position = match.position
-    view = layout.pyramid_view(position.side)
+def _rules(pointer: Point) -> list[Shape]:
+    shapes: list[Shape] = [
+        Label("How to play Chroma", (0, 0.44), 0.055, bold=True),
+        Label(SUMMARY, (0, 0.37), 0.027),
+        Label(CREDIT, (0, -0.385), 0.02, FAINT_COLOR),
+        *_button(BACK_BUTTON, "Back to the game", pointer),
+    ]
+    for x, lesson in zip((-0.56, 0.0, 0.56), LESSONS, strict=True):
+        position, view = lesson.position, layout.pyramid_view(3, (x, 0.155), 0.36)
+        note = Note()
+        crosses: list[Shape] = []
+        if lesson.refused:
+            try:
+                position.play(lesson.refused)
+            except IllegalMoveError as refusal:
+                note = Note(obstacles=refusal.obstacles)
+            arms = (0.6 * view.radius, 0.17 * view.radius) * 4
+            crosses = [Polygon(around(view.centres[lesson.refused], arms, 45), OBSTACLE_COLOR)]
+        shapes += [
+            rectangle((x, -0.012), (0.53, 0.68), _PANEL_COLOR),
+            Label(lesson.title, (x, 0.29), 0.034, bold=True),
+            Label(lesson.rule, (x, 0.215), 0.025, wrap=0.49),
+            *_pyramid(position, view, position.legal_moves(), note),
+            *crosses,
+            Label(lesson.example, (x, -0.28), 0.023, FAINT_COLOR, wrap=0.49),
+        ]
+    return shapes
+
+
+def _pyramid(
+    position: Position, view: View, legal: list[int], note: Note, pointed: int | None = None
+) -> list[Shape]:
     centres, radius = view.centres, view.radius
     floor = [centres[n] for n, cell in cells(position.side).items() if not cell.layer]
     corners = ((floor[0], 90), (floor[-position.side], 210), (floor[-1], 330))
@@ -83,8 +120,7 @@ def _pyramid(match: Match, note: Note, pointer: Point) -> list[Shape]:
     if position.moves:
         shapes.append(hexagon(centres[position.moves[-1]], 0.13 * radius, LEGAL_COLOR))
 
-    pointed = layout.cell_at(position, pointer)
-    for number in [] if match.computer_to_move else position.legal_moves():
+    for number in legal:
         at, signal = centres[number], HINT_COLOR if number == note.hint else LEGAL_COLOR
         if number == pointed:
             shapes += cube(at, 0.72 * radius, position.next_color)
@@ -141,6 +177,6 @@ def _files(files: tuple[Path, ...], pointer: Point) -> list[Shape]:
     return shapes
 
 
-def _button(button: layout.Button, text: str, pointer: Point) -> list[Shape]:
+def _button(button: Button, text: str, pointer: Point) -> list[Shape]:
     color = _HOVER_COLOR if button.holds(pointer) else _PANEL_COLOR
-    return [rectangle(button.at, button.size, color), Label(text, button.at, 0.026)]
+    return [rectangle(button.at, button.size, color), Label(text, button.at, 0.026), button]

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Final
+from typing import Any, Final
 
+from khromix_exp.games.canvas import Button, Canvas, around, towards
 from khromix_exp.games.chroma.rules import Color
 from khromix_exp.rig.paint import TEXT_COLOR, Point
 
@@ -42,16 +43,20 @@ class Label:
     wrap: float = 10.0
 
 
-Shape = Polygon | Label
+Shape = Polygon | Label | Button
 
 
-def towards(at: Point, degrees: float, distance: float) -> Point:
-    angle = math.radians(degrees)
-    return at[0] + distance * math.cos(angle), at[1] + distance * math.sin(angle)
+def built(shape: Shape, canvas: Canvas) -> Any:
+    match shape:
+        case Label(text, at, height, color, bold, wrap):
+            return canvas.text(text, at, height, color, bold=bold, wrap=wrap)
+        case Polygon(outline, color, opacity):
+            return canvas.shape(outline, (0, 0), color, opacity=opacity)
+    return shape
 
 
 def hexagon(at: Point, radius: float, color: str, opacity: float = 1.0) -> Polygon:
-    return Polygon(_around(at, (radius,) * 6, 90), color, opacity)
+    return Polygon(around(at, (radius,) * 6, 90), color, opacity)
 
 
 def in_hexagon(point: Point, at: Point, radius: float) -> bool:
@@ -60,7 +65,7 @@ def in_hexagon(point: Point, at: Point, radius: float) -> bool:
 
 
 def ring(at: Point, radius: float, color: str) -> list[Shape]:
-    outer, inner = (_around(at, (size,) * 6, 90) for size in (radius, 0.88 * radius))
+    outer, inner = (around(at, (size,) * 6, 90) for size in (radius, 0.88 * radius))
     return [Polygon((outer[n - 1], outer[n], inner[n], inner[n - 1]), color) for n in range(6)]
 
 
@@ -74,7 +79,7 @@ def rectangle(at: Point, size: Point, color: str) -> Polygon:
 def mark(at: Point, radius: float, color: Color) -> Polygon:
     """The sign by which a colour-blind player knows a colour."""
     corners, first = _MARKS[color]
-    return Polygon(_around(at, tuple(radius * corner for corner in corners), first), _MARK_COLOR)
+    return Polygon(around(at, tuple(radius * corner for corner in corners), first), _MARK_COLOR)
 
 
 def cube(at: Point, radius: float, color: Color) -> list[Shape]:
@@ -85,11 +90,6 @@ def cube(at: Point, radius: float, color: Color) -> list[Shape]:
         shapes.append(Polygon((at, *corners), _shaded(PAINTS[color], light)))
         shapes.append(mark(towards(at, direction, radius / 2), radius / 6.5, color))
     return shapes
-
-
-def _around(at: Point, distances: tuple[float, ...], first: float) -> tuple[Point, ...]:
-    step = 360 / len(distances)
-    return tuple(towards(at, first + n * step, far) for n, far in enumerate(distances))
 
 
 def _shaded(color: str, light: float) -> str:

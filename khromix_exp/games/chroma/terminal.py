@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Final
 
 from khromix_exp.errors import KhromixError
+from khromix_exp.games.chroma.lessons import LESSONS, SUMMARY
 from khromix_exp.games.chroma.match import Match
 from khromix_exp.games.chroma.notation import is_number
 from khromix_exp.games.chroma.pyramid import cells
 from khromix_exp.games.chroma.rules import Position, color_at
 
-_HELP: Final = "Type a cell's number, or hint, undo, new, save [FILE], load FILE, help or quit."
+_HELP: Final = "Type a cell's number, or hint, undo, new, save [FILE], load FILE, rules or quit."
 _LEGEND: Final = "R5 is a red cube in cell 5. A bare number is a legal cell; a dot is not."
 _CELL_WIDTH: Final = 4
 _LAYERS_ABREAST: Final = 3
@@ -80,6 +81,8 @@ def _obey(game: Match, command: str, argument: str) -> str:
             return game.save(_path(argument) if argument else None)
         case "load" | "l", _ if argument:
             return game.load(_path(argument))
+        case "rules" | "r", "":
+            return "\n".join([SUMMARY, *(lesson.rule for lesson in LESSONS)])
         case "help" | "?", _:
             return f"{_LEGEND}\n{_HELP}"
     return _HELP

@@ -5,14 +5,14 @@ from contextlib import closing, suppress
 from typing import Final
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.games.chroma.canvas import Canvas
+from khromix_exp.games.canvas import Button, Canvas, Input
 from khromix_exp.games.chroma.computer import Level
-from khromix_exp.games.chroma.layout import ACTIONS, BUTTONS, FILE_BUTTONS, cell_at
+from khromix_exp.games.chroma.layout import ACTIONS, cell_at
 from khromix_exp.games.chroma.match import Match
 from khromix_exp.games.chroma.notation import saved_games
 from khromix_exp.games.chroma.picture import BACKGROUND, Note, picture
 from khromix_exp.games.chroma.rules import IllegalMoveError
-from khromix_exp.games.chroma.shapes import Shape
+from khromix_exp.games.chroma.shapes import Shape, built
 from khromix_exp.rig.clock import now
 from khromix_exp.rig.paint import Point
 from khromix_exp.rig.window import EscapeError, Window
@@ -46,27 +46,29 @@ class _WindowPlay:
         self._draw()
         while True:
             pointer = self._canvas.pointer
-            if self._match.computer_to_move:
+            if self._match.computer_to_move and not self._note.shows_rules:
                 events = self._let_computer_move()
             else:
                 time.sleep(_POLL_S)
-                events = self._canvas.events()
+                events = self._canvas.inputs()
                 if not events and pointer == self._canvas.pointer and not self._stale():
                     continue
             for event in events:
                 self._handle(event)
             self._draw()
 
-    def _let_computer_move(self) -> list[str | Point]:
+    def _let_computer_move(self) -> list[Input]:
         """Return the commands given meanwhile. Clicks on a board not yet seen are dropped."""
         began = now()
         self._note = Note(self._match.let_computer_move())
         time.sleep(max(0.0, began + _SHORTEST_THOUGHT_S - now()))
-        return [event for event in self._canvas.events() if _action_of(event)]
+        return [event for event in self._canvas.inputs() if _action_of(event)]
 
-    def _handle(self, event: str | Point) -> None:
+    def _handle(self, event: Input) -> None:
         try:
-            if action := _action_of(event):
+            if self._note.shows_rules:
+                self._note = Note()
+            elif action := _action_of(event):
                 self._note = self._act(action)
             elif not isinstance(event, str):
                 self._note = self._click(event)
@@ -75,12 +77,10 @@ class _WindowPlay:
         except KhromixError as error:
             self._note = Note(str(error))
 
-    def _click(self, point: Point) -> Note:
-        if self._note.files:
-            offered = zip(self._note.files, FILE_BUTTONS, strict=False)
-            chosen = [path for path, button in offered if button.holds(point)]
-            return Note(self._match.load(chosen[0]) if chosen else "")
-        cell = cell_at(self._match.position, point)
+    def _click(self, at: Button | Point) -> Note:
+        if files := self._note.files:
+            return Note(self._match.load(files[int(at.word)]) if isinstance(at, Button) else "")
+        cell = None if isinstance(at, Button) else cell_at(self._match.position, at)
         if cell is None or self._match.computer_to_move:
             return self._note
         return Note(self._match.place(cell))
@@ -103,6 +103,8 @@ class _WindowPlay:
                 if files := tuple(saved_games(game.folder)):
                     return Note("Click a game, or elsewhere to go back.", files=files)
                 return Note(f"There is no saved game in {game.folder}.")
+            case "rules":
+                return Note(shows_rules=True)
             case "opponent":
                 game.level = _OPPONENTS[(_OPPONENTS.index(game.level) + 1) % len(_OPPONENTS)]
                 return Note(
@@ -116,11 +118,11 @@ class _WindowPlay:
     def _draw(self) -> None:
         shapes = picture(self._match, self._note, self._canvas.pointer)
         if shapes != self._shapes or self._stale():
-            self._canvas.show(shapes)
+            self._canvas.show([built(shape, self._canvas) for shape in shapes])
             self._shapes, self._shown_at = shapes, now()
 
 
-def _action_of(event: str | Point) -> str | None:
+def _action_of(event: Input) -> str | None:
     if isinstance(event, str):
         return _KEYS.get(event)
-    return next((action for action, button in BUTTONS.items() if button.holds(event)), None)
+    return event.word if isinstance(event, Button) and event.word in ACTIONS else None

@@ -12,7 +12,6 @@ from khromix_exp.errors import KhromixError
 from khromix_exp.files import durable
 from khromix_exp.games.khromix.checked import read_json
 from khromix_exp.games.khromix.deck import load_deck
-from khromix_exp.games.khromix.events import YOU
 from khromix_exp.games.khromix.match import Match
 from khromix_exp.games.khromix.summary import clock_ms, main_input, right_times
 
@@ -44,9 +43,9 @@ class Bests:
         self._save(self._stored.model_copy(update={"knows_rules": True}))
 
     def enter(self, match: Match) -> list[str]:
-        """Keep the bests of a finished game, and return a line for each of its figures."""
+        """Keep the bests of one person's finished game, and return a line for each figure."""
         self._load()
-        if self._path is None:
+        if self._path is None or match.setup.is_party:
             return []
         setup, by = match.setup, main_input(match.races)
         own_deck = match.deck != load_deck()
@@ -57,7 +56,7 @@ class Bests:
             figures.append((f"Time trial by {by}{cards}", clock_ms(match.races), -1))
         else:
             kind = f"Score, {setup.players} players, {setup.level}{cards}"
-            figures.append((kind, match.state.players[YOU].score, 1))
+            figures.append((kind, match.state.players[0].score, 1))
         if times := right_times(match.races, by):
             figures.append((f"Fastest answer by {by}{cards}", min(times), -1))
 

@@ -13,7 +13,7 @@ from khromix_exp.files.text import read_text
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def checked(model: type[Model], contents: Any, path: Path, kind: str) -> Model:
+def checked(model: type[Model], contents: Any, path: Path | str, kind: str) -> Model:
     try:
         return model.model_validate(contents)
     except ValidationError as error:
@@ -24,7 +24,7 @@ def checked(model: type[Model], contents: Any, path: Path, kind: str) -> Model:
                 field += f" = {problem['input']!r}"
             message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
             if problem["loc"] == ("format_version",):
-                message = "this Khromix reads only 1. Upgrade it"
+                message = f"this Khromix reads only {problem['ctx']['expected']}. Upgrade it"
             elif problem["type"] == "extra_forbidden":
                 message = "there is no such field"
             lines.append(f"  {field}: {message}." if field else f"  {message}.")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Final
 
 from khromix_exp.cards.scoring import MULTIPLIER
-from khromix_exp.games.khromix.canvas import GOLD, LINE, PANEL, Canvas, Picture
+from khromix_exp.games.canvas import Picture
 from khromix_exp.games.khromix.faces import Faces
 from khromix_exp.games.khromix.rules import Pile, points
+from khromix_exp.games.khromix.stage import GOLD, LINE, PANEL, Stage
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR
 
 _PER_LINE: Final = 25
@@ -22,7 +23,7 @@ def factor_at(pile: Pile, place: int) -> int:
 
 
 def draw_count(
-    canvas: Canvas, faces: Faces, names: Sequence[str], piles: Sequence[Pile], counted: int
+    stage: Stage, faces: Faces, names: Sequence[str], piles: Sequence[Pile], counted: int
 ) -> Picture:
     """Draw each pile, top card at the left, with its first `counted` cards added up."""
     lines = [max(1, math.ceil(len(pile) / _PER_LINE)) for pile in piles]
@@ -33,10 +34,10 @@ def draw_count(
         y, factor = top - height * own_lines / 2, factor_at(pile, counted)
         doubling = f"\N{MULTIPLICATION SIGN}{factor}" if factor > 1 and counted < len(pile) else ""
         picture += [
-            canvas.box((0, y), (1.66, height * own_lines - 0.008), PANEL, 0.012),
-            canvas.text(name, (-0.81, y), 0.03, bold=True, side=1),
-            canvas.text(doubling, (0.64, y), 0.028, GOLD, bold=True),
-            canvas.text(str(points(pile[:counted])), (0.81, y), 0.044, bold=True, side=-1),
+            stage.box((0, y), (1.66, height * own_lines - 0.008), PANEL, 0.012),
+            stage.text(name, (-0.81, y), 0.03, bold=True, side=1, fit=0.15),
+            stage.text(doubling, (0.64, y), 0.028, GOLD, bold=True),
+            stage.text(str(points(pile[:counted])), (0.81, y), 0.044, bold=True, side=-1),
         ]
         for place, card in enumerate(pile):
             line, column = divmod(place, _PER_LINE)
@@ -49,6 +50,6 @@ def draw_count(
                 if card.value == MULTIPLIER:
                     worth = f"\N{MULTIPLICATION SIGN}{2 * factor}"
                 color = GOLD if factor > 1 or card.value == MULTIPLIER else FAINT_COLOR
-                picture.append(canvas.text(worth, (x, y - 0.41 * height), 0.018, color))
+                picture.append(stage.text(worth, (x, y - 0.41 * height), 0.018, color))
         top -= height * own_lines
     return picture

@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from khromix_exp.cards.scoring import MYSTERY
 from khromix_exp.design.fields import HexColor, Section, Value, Word
+from khromix_exp.design.language import color_words
 from khromix_exp.files.text import read_text
 from khromix_exp.files.toml import parse_toml
 from khromix_exp.games.khromix.checked import checked
-from khromix_exp.games.khromix.words import ANYTHING, COMMANDS
+from khromix_exp.games.khromix.words import ANYTHING, COMMANDS, NOBODY
 
 Call = Literal["color", "name"]
 Ability = Literal["see", "swap", "pass", "inverse"]
@@ -80,9 +81,14 @@ class Deck(Section):
         for name, color in self.colors.items():
             if keys.count(color.key) > 1:
                 raise ValueError(f"colors.{name}.key = {color.key!r}: another colour has that key")
-            if name in (*COMMANDS, ANYTHING, MYSTERY):
+            if name in (*COMMANDS, ANYTHING, NOBODY, MYSTERY):
                 raise ValueError(f"colors.{name}: the game needs that word; choose another")
         return self
+
+    def color_words(self, language: str) -> dict[str, str]:
+        """A colour that the language has no word for keeps the deck's own."""
+        words = color_words(language)
+        return {name: words.get(name, name) for name in self.colors}
 
     def build(self, matching: bool = False) -> tuple[Card, ...]:
         """With `matching`, every third colour card is printed in the ink that it names."""

@@ -1,40 +1,74 @@
-"""What a game is set up with, asks of the player and reports."""
+"""What a game is set up with, asks of its people and reports."""
 
 from dataclasses import dataclass
-from typing import Final, Literal, Protocol
+from typing import Annotated, Final, Literal, Protocol
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from khromix_exp.design.fields import Section
+from khromix_exp.design.language import ENGLISH
+from khromix_exp.design.letters import as_typed, is_word
 from khromix_exp.games.khromix.bots import Answer, Level
 from khromix_exp.games.khromix.deck import Call, Card
 from khromix_exp.games.khromix.rules import MOST_PLAYERS
 from khromix_exp.games.khromix.view import View
 from khromix_exp.games.khromix.words import BOTS, PLAYER
 
-YOU: Final = 0
 DEADLINE_MS: Final = 4_000
+
+By = Literal["voice", "key", "table"]
+
+_LONGEST_NAME: Final = 20
+
+
+def _name(text: str) -> str:
+    name = " ".join(as_typed(text).split())
+    # It starts with a letter or digit, so that no spreadsheet can take it for a formula.
+    if len(name) > _LONGEST_NAME or not is_word(name, digits=True, inside=" -_.'\u2019"):
+        raise ValueError(f"must be a name of 1 to {_LONGEST_NAME} letters and digits")
+    return name
 
 
 class Setup(Section):
-    """With the deck and the player's moves, this fixes a whole game. One player is a time trial."""
+    """With the deck and the people's moves, this fixes a whole game. One player is a time trial.
+
+    `people` take the first seats, and bots the rest.
+    """
 
     seed: int = Field(ge=0)
     players: int = Field(ge=1, le=MOST_PLAYERS)
     level: Level
     slowness: float = Field(gt=0, le=10)
-    first: int = Field(default=YOU, ge=0)
+    first: int = Field(default=0, ge=0)
     matching: bool = False
+    people: tuple[Annotated[str, AfterValidator(_name)], ...] = Field((PLAYER,), min_length=1)
+    language: str = ENGLISH
 
     @model_validator(mode="after")
-    def _first_is_seated(self) -> "Setup":
+    def _all_are_seated(self) -> "Setup":
         if self.first >= self.players:
             raise ValueError(f"first = {self.first}: must be a seat from 0 to {self.players - 1}")
+        if len(self.people) > self.players:
+            raise ValueError(f"{len(self.people)} people do not fit in {self.players} seats")
+        if len({name.casefold() for name in self.people}) < len(self.people):
+            raise ValueError("two people have the same name")
         return self
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (PLAYER, *BOTS)[: self.players]
+        taken = [name.casefold() for name in self.people]
+        return (*self.people, *(bot for bot in BOTS if bot.casefold() not in taken))[: self.players]
+
+    @property
+    def is_party(self) -> bool:
+        return len(self.people) > 1
+
+    def is_person(self, seat: int) -> bool:
+        return seat < len(self.people)
+
+    def word_for(self, seat: int) -> str:
+        """A seat as an option. A person's name will not do: it might be Red, or Skip."""
+        return f"seat{seat + 1}" if self.is_person(seat) else self.names[seat].lower()
 
     @property
     def is_time_trial(self) -> bool:
@@ -42,31 +76,41 @@ class Setup(Section):
 
 
 class Move(Section):
-    """What the player said or pressed. Only an answer in a race has a time."""
+    """What a person said or pressed. Only an answer in a race has a time and needs a seat."""
 
     word: str
     rt_ms: int | None = Field(default=None, ge=0)
-    by: Literal["voice", "key"] = "voice"
+    by: By = "voice"
+    seat: int = Field(default=0, ge=0)
 
 
 @dataclass(frozen=True)
 class Question:
-    """A choice that is the player's. `card` has the ability that is on offer."""
+    """A choice for the person in `seat`. `card` has the ability that is on offer."""
 
     kind: Literal["call", "penalty", "ability", "ask"]
+    seat: int
     options: tuple[str, ...]
     card: Card | None = None
 
 
 @dataclass(frozen=True)
 class Race:
-    """A card that has been turned. `rivals` are the bots' answers to come, fastest first."""
+    """A card that has been turned. `rivals` are the bots' answers to come, fastest first.
+
+    `people` are the seats of those who race against them.
+    """
 
     card: Card
     call: Call
     question: str
     rivals: tuple[Answer, ...]
-    player_races: bool
+    people: tuple[int, ...]
+
+    @property
+    def rival_ms(self) -> int:
+        """A person's answer is first if it comes by then."""
+        return self.rivals[0].rt_ms if self.rivals else DEADLINE_MS
 
 
 @dataclass(frozen=True)
@@ -114,7 +158,7 @@ Event = Called | Judged | Paid | Used
 
 
 class Seat(Protocol):
-    """The player's side of a game: a window and a microphone, or a stand-in for them."""
+    """The people's side of a game: a window and a microphone, or a stand-in for them."""
 
     def choose(self, view: View, question: Question) -> Move: ...
 

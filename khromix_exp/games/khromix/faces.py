@@ -1,11 +1,13 @@
 """The game's cards: large with a pictogram, small for piles, and face down."""
 
 import math
+from collections.abc import Mapping
 from typing import Final
 
 from khromix_exp.cards.scoring import MULTIPLIER, MYSTERY, parse_value, value_label
-from khromix_exp.games.khromix.canvas import GOLD, LINE, Canvas, Picture, arc_arrow, polar
+from khromix_exp.games.canvas import Button, Picture, around
 from khromix_exp.games.khromix.deck import Ability, Card, Deck
+from khromix_exp.games.khromix.stage import GOLD, LINE, ORIGIN, Stage, arc_arrow
 from khromix_exp.rig.card_art import CardArt
 from khromix_exp.rig.paint import FAINT_COLOR, TEXT_COLOR, Point
 
@@ -24,9 +26,7 @@ _EYE: Final = tuple(
 
 
 def _star(corners: int, inner: float = 1.0, turn: float = 90.0) -> tuple[Point, ...]:
-    radii = (1.0,) if inner == 1 else (1.0, inner)
-    count = corners * len(radii)
-    return tuple(polar(radii[n % len(radii)], turn + 360 * n / count) for n in range(count))
+    return around(ORIGIN, ((1.0,) if inner == 1 else (1.0, inner)) * corners, turn)
 
 
 _DISC: Final = _star(24)
@@ -42,78 +42,86 @@ def label_of(card: Card) -> str:
 
 
 class Faces:
-    def __init__(self, canvas: Canvas, deck: Deck, colorblind: bool) -> None:
-        self._canvas, self._deck, self._colorblind = canvas, deck, colorblind
+    def __init__(
+        self, stage: Stage, deck: Deck, labels: Mapping[str, str], colorblind: bool
+    ) -> None:
+        self._stage, self._deck, self._colorblind = stage, deck, colorblind
         self._inks = {n: c.colorblind if colorblind else c.ink for n, c in deck.colors.items()}
-        at = (CARD_AT[0] * canvas.zoom, CARD_AT[1] * canvas.zoom)
-        self._art = CardArt(canvas.painter, deck.colors, deck.face, at, CARD_SCALE * canvas.zoom)
+        at = (CARD_AT[0] * stage.zoom, CARD_AT[1] * stage.zoom)
+        self.words = {name: labels[name] for name in deck.colors}
+        words = [*self.words.values(), "color"]
+        self._art = CardArt(stage.painter, words, deck.face, at, CARD_SCALE * stage.zoom)
 
     def large(self, card: Card) -> Picture:
-        canvas, (x, y) = self._canvas, CARD_AT
+        stage, (x, y) = self._stage, CARD_AT
         if card.is_mystery:
             return [
                 *self._art.card(MYSTERY, GOLD, None),
-                canvas.text("MYSTERY", (x, y - 0.16), 0.028, FAINT_COLOR, bold=True),
+                stage.text("MYSTERY", (x, y - 0.16), 0.028, FAINT_COLOR, bold=True),
             ]
-        picture = self._art.card(card.word, self._inks[card.ink], parse_value(card.value))
+        picture = self._art.card(
+            self.words[card.word], self._inks[card.ink], parse_value(card.value)
+        )
         if self._colorblind:
             picture.append(self._mark(card.ink, (x, y + 0.11), 0.036))
         if card.ability:
             picture += self._pictogram(card.ability, (x, y - 0.115), 0.045)
-            picture.append(canvas.text(card.ability.upper(), (x, y - 0.185), 0.02, FAINT_COLOR))
+            picture.append(stage.text(card.ability.upper(), (x, y - 0.185), 0.02, FAINT_COLOR))
         return picture
+
+    def sample(self, word: str) -> Picture:
+        """Draw a colour in its own ink, or any other word in white."""
+        return self._art.card(self.words.get(word, word), self._inks.get(word, TEXT_COLOR), None)
 
     def back(self) -> Picture:
         inks = list(self._inks.values())
-        ring = [polar(0.085, 90 + 360 * n / len(inks)) for n in range(len(inks))]
+        ring = around(CARD_AT, (0.085,) * len(inks), 90)
         return [
-            *self._canvas.framed(
-                CARD_AT, (0.5 * CARD_SCALE, 0.7 * CARD_SCALE), _BACK, _EDGE, 0.011
-            ),
-            *(
-                self._canvas.shape(_DISC, (CARD_AT[0] + x, CARD_AT[1] + y), ink, 0.021)
-                for (x, y), ink in zip(ring, inks, strict=True)
-            ),
+            *self._stage.framed(CARD_AT, (0.5 * CARD_SCALE, 0.7 * CARD_SCALE), _BACK, _EDGE, 0.011),
+            *(self._stage.shape(_DISC, at, ink, 0.021) for at, ink in zip(ring, inks, strict=True)),
         ]
 
     def small(self, card: Card, at: Point, height: float, edge: str = _EDGE) -> Picture:
         color = GOLD if card.value == MULTIPLIER else TEXT_COLOR
         return [
-            *self._canvas.framed(at, (0.72 * height, height), self._deck.face, edge, 0.002),
-            self._canvas.text(label_of(card), at, 0.4 * height, color, bold=True),
+            *self._stage.framed(at, (0.72 * height, height), self._deck.face, edge, 0.002),
+            self._stage.text(label_of(card), at, 0.4 * height, color, bold=True),
         ]
 
     def pile(self, count: int, top: Card | None, at: Point, height: float) -> Picture:
         """Draw a pile that thickens with `count`. With no `top` it is face down."""
-        canvas, size = self._canvas, (0.72 * height, height)
+        stage, size = self._stage, (0.72 * height, height)
         if not count:
-            return [canvas.box(at, size, LINE, 0.006)]
+            return [stage.box(at, size, LINE, 0.006)]
         picture = []
         for layer in range(min(3, (count + 3) // 5), 0, -1):
             under = (at[0] - 0.004 * layer, at[1] - 0.003 * layer)
-            picture += canvas.framed(under, size, _BACK, FAINT_COLOR, 0.0015)
-        face = self.small(top, at, height) if top else canvas.framed(at, size, _BACK, _EDGE, 0.002)
+            picture += stage.framed(under, size, _BACK, FAINT_COLOR, 0.0015)
+        face = self.small(top, at, height) if top else stage.framed(at, size, _BACK, _EDGE, 0.002)
         return picture + face
 
     def legend(self, y: float) -> Picture:
-        """Draw each colour's ink, name and key."""
-        canvas, colors = self._canvas, self._deck.colors
+        """Draw each colour's ink, name and key, as a button."""
+        stage, colors = self._stage, self._deck.colors
         step, picture = min(0.19, 1.64 / len(colors)), []
         for place, (name, color) in enumerate(colors.items()):
             x = (place - len(colors) / 2 + 0.2) * step
-            label = f"{name}  {color.key.upper()}"
+            label = f"{self.words[name]}  {color.key.upper()}"
             picture += [
                 self._mark(name, (x, y), 0.013),
-                canvas.text(label, (x + 0.022, y), 0.115 * step, FAINT_COLOR, side=1),
+                stage.text(
+                    label, (x + 0.022, y), 0.115 * step, FAINT_COLOR, side=1, fit=0.75 * step
+                ),
+                Button(name, (x + 0.38 * step, y), (step, 0.062)),
             ]
         return picture
 
     def _mark(self, ink: str, at: Point, size: float) -> object:
         outline = _MARKS[list(self._inks).index(ink)] if self._colorblind else _DISC
-        return self._canvas.shape(outline, at, self._inks[ink], size)
+        return self._stage.shape(outline, at, self._inks[ink], size)
 
     def _pictogram(self, ability: Ability, at: Point, size: float) -> Picture:
-        shape, (x, y) = self._canvas.shape, at
+        shape, (x, y) = self._stage.shape, at
         match ability:
             case "see":
                 return [

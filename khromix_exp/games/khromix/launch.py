@@ -1,4 +1,4 @@
-"""Opening the window, microphone and loudspeaker, and playing games until the player stops."""
+"""Opening the window, microphone and loudspeaker, and playing games until the people stop."""
 
 import gc
 import warnings
@@ -10,7 +10,6 @@ from pathlib import Path
 from khromix_exp.errors import KhromixError
 from khromix_exp.games.khromix.bests import Bests, bests_path
 from khromix_exp.games.khromix.bot_voices import LONGEST_LAG_S, BotVoices
-from khromix_exp.games.khromix.canvas import BACKGROUND, Canvas
 from khromix_exp.games.khromix.controls import Controls
 from khromix_exp.games.khromix.deck import Deck
 from khromix_exp.games.khromix.faces import Faces
@@ -19,20 +18,23 @@ from khromix_exp.games.khromix.match import Match
 from khromix_exp.games.khromix.pages import Pages
 from khromix_exp.games.khromix.player_listener import PlayerListener
 from khromix_exp.games.khromix.record import Record, Replay, check_writable, free_folder
+from khromix_exp.games.khromix.stage import BACKGROUND, Stage
 from khromix_exp.games.khromix.stand_ins import (
     PlayerVoice,
     ReplayControls,
     Script,
     SimulatedControls,
 )
-from khromix_exp.games.khromix.summary import own_figures
+from khromix_exp.games.khromix.summary import figures
+from khromix_exp.games.khromix.voices import Voices
 from khromix_exp.games.khromix.words import COMMANDS, GREETING, PAUSE
+from khromix_exp.rig.fonts import load_font
 from khromix_exp.rig.microphone import Microphone
 from khromix_exp.rig.source import Source, wait_for_sound
 from khromix_exp.rig.window import EscapeError, Window, check_display
 from khromix_exp.speech.recogniser import Recogniser
 
-OpenRecogniser = Callable[[Sequence[str]], Recogniser]
+OpenRecogniser = Callable[[Sequence[str]], Recogniser] | None
 
 
 @dataclass(frozen=True)
@@ -61,20 +63,25 @@ class Played:
 
 
 def play_games(match: Match, options: Options, open_recogniser: OpenRecogniser) -> Iterator[Played]:
-    """Play `match` and any rematches, and yield each game once it is over or given up."""
+    """Play `match` and any rematches, and yield each game once it is over or given up.
+
+    With no `open_recogniser`, the people first teach the game their words and voices.
+    """
     check_display()
     if not options.replay:
         check_writable(options.out)
     with ExitStack() as equipment, suppress(EscapeError, KeyboardInterrupt):
-        canvas, controls = _open_controls(match, options, open_recogniser, equipment)
-        faces = Faces(canvas, match.deck, options.colorblind)
-        pages = Pages(canvas, faces, controls, match.deck, options.pace)
+        stage, controls = _open_controls(match, options, open_recogniser, equipment)
+        faces = Faces(stage, match.deck, match.labels, options.colorblind)
+        pages = Pages(stage, faces, controls, match, options.pace)
         pages.welcome()
         speaker = _open_speaker(controls, equipment) if options.sound else None
         # A full collection over all that the libraries built would stall a race.
         gc.freeze()
         equipment.callback(gc.unfreeze)
 
+        if (listener := controls.player_listener) and listener.voices is not None:
+            listener.voices = Voices([pages.teach(*seat) for seat in enumerate(match.setup.people)])
         bests = Bests(bests_path() if controls.attended else None)
         if controls.attended:
             if options.rules or (options.rules is None and not bests.knows_rules):
@@ -87,9 +94,12 @@ def play_games(match: Match, options: Options, open_recogniser: OpenRecogniser) 
                 match.after_event = Record(folder, match, options.simulate).save
             # A replay of a game that was given up runs out of moves.
             with suppress(EscapeError, KeyboardInterrupt, EOFError):
-                match.play(Host(match, canvas, faces, controls, pages, speaker))
+                match.play(Host(match, stage, faces, controls, pages, speaker))
             match.after_event()
-            notes = [*own_figures(match.races), *(bests.enter(match) if match.is_over else [])]
+            notes = [
+                *figures(match.races, match.setup),
+                *(bests.enter(match) if match.is_over else []),
+            ]
             yield Played(match, folder, notes)
             if not match.is_over or not pages.count(match, notes):
                 return
@@ -98,31 +108,30 @@ def play_games(match: Match, options: Options, open_recogniser: OpenRecogniser) 
 
 def _open_controls(
     match: Match, options: Options, open_recogniser: OpenRecogniser, equipment: ExitStack
-) -> tuple[Canvas, Controls]:
-    deck, seed = match.deck, match.setup.seed
+) -> tuple[Stage, Controls]:
+    deck, font = match.deck, load_font(language=match.setup.language)
+    font.check(match.labels.values())
+
+    def open_stage(label: str) -> Stage:
+        window = Window(BACKGROUND)
+        equipment.callback(window.close)
+        return Stage(window, font, label)
+
     if replay := options.replay:
-        canvas = _open_canvas("Replay" + " of a simulated game" * replay.simulated, equipment)
-        return canvas, ReplayControls(canvas, deck, Script(replay.moves))
+        stage = open_stage("Replay" + " of a simulated game" * replay.simulated)
+        return stage, ReplayControls(stage, match, Script(replay.moves))
     if options.simulate:
-        voice = PlayerVoice(deck.colors, seed)
+        voice = PlayerVoice(deck.colors, match.setup.seed)
         equipment.callback(voice.close)
-        player_listener = _open_player_listener(voice, deck, open_recogniser, equipment)
-        canvas = _open_canvas("Simulated player, synthetic voice", equipment)
-        return canvas, SimulatedControls(canvas, deck, player_listener, voice, seed)
+        simulated = _open_player_listener(voice, deck, open_recogniser, equipment)
+        stage = open_stage("Simulated player, synthetic voice")
+        return stage, SimulatedControls(stage, match, simulated, voice)
     microphone = _open_microphone(options.mic, equipment) if options.voice else None
-    own_player_listener = (
+    listener = (
         _open_player_listener(microphone, deck, open_recogniser, equipment) if microphone else None
     )
-    canvas = _open_canvas(
-        "Esc pauses" if own_player_listener else "Keys only. Esc pauses", equipment
-    )
-    return canvas, Controls(canvas, deck, own_player_listener)
-
-
-def _open_canvas(label: str, equipment: ExitStack) -> Canvas:
-    window = Window(BACKGROUND)
-    equipment.callback(window.close)
-    return Canvas(window, label)
+    stage = open_stage("Esc pauses" if listener else "Keys only. Esc pauses")
+    return stage, Controls(stage, match, listener)
 
 
 def _open_microphone(name: str | None, equipment: ExitStack) -> Microphone | None:
@@ -148,9 +157,8 @@ def _open_player_listener(
 ) -> PlayerListener:
     # A late answer may run into the next question, so commands are told apart from colours.
     colors, commands = [*deck.colors, PAUSE], [*COMMANDS, *deck.colors]
-    player_listener = PlayerListener(
-        source.buffer, open_recogniser(colors), open_recogniser(commands)
-    )
+    recognisers = map(open_recogniser, (colors, commands)) if open_recogniser else ()
+    player_listener = PlayerListener(source.buffer, *recognisers)
     equipment.callback(player_listener.close)
     return player_listener
 

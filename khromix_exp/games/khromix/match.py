@@ -9,7 +9,6 @@ from khromix_exp.games.khromix.bots import Answer, Bots, pick
 from khromix_exp.games.khromix.deck import CALLS, Call, Deck
 from khromix_exp.games.khromix.events import (
     DEADLINE_MS,
-    YOU,
     Called,
     Event,
     Judged,
@@ -26,10 +25,14 @@ from khromix_exp.games.khromix.words import ANYTHING, SILLY_QUESTIONS
 
 
 class Match:
-    """`moves` holds all that the player did, and `events` each event with its turn's number."""
+    """`moves` holds all that the people did, and `events` each event with its turn's number.
+
+    `labels` has what the screen shows for a colour or a seat.
+    """
 
     def __init__(self, setup: Setup, deck: Deck) -> None:
         self.setup, self.deck = setup, deck
+        self.labels = _labels(setup, deck)
         cards = deck.build(setup.matching)
         self.state = rules.deal(cards, setup.players, setup.first, random.Random(setup.seed))
         self.bots = Bots(cards, setup.level, setup.slowness)
@@ -41,7 +44,7 @@ class Match:
 
     @property
     def view(self) -> View:
-        return view_of(self.state, YOU)
+        return view_of(self.state, *range(len(self.setup.people)))
 
     @property
     def is_over(self) -> bool:
@@ -70,8 +73,8 @@ class Match:
 
     def _call(self, seat: Seat, rng: random.Random) -> Call:
         call = self.bots.call(self._previous_call, rng)
-        if self.state.caller == YOU and not self.setup.is_time_trial:
-            call = CALLS[self._ask(seat, Question("call", CALLS))]
+        if self.setup.is_person(self.state.caller) and not self.setup.is_time_trial:
+            call = CALLS[self._ask(seat, Question("call", self.state.caller, CALLS))]
         self._report(seat, Called(self.state.caller, call))
         return call
 
@@ -79,28 +82,29 @@ class Match:
         self.state = state = rules.turn_card(self.state)
         card, switched = state.centre[0], self._previous_call not in (None, call)
         self._previous_call = None if card.is_mystery else call
-        player_races = YOU in state.racers
-        if card.is_mystery and not player_races:
-            self._ask(seat, Question("ask", (ANYTHING,), card))
-        question = pick(SILLY_QUESTIONS, rng) if card.is_mystery and player_races else ""
+        people, question = tuple(filter(self.setup.is_person, state.racers)), ""
+        if card.is_mystery and self.setup.is_person(state.caller) and state.caller not in people:
+            self._ask(seat, Question("ask", state.caller, (ANYTHING,), card))
+        elif card.is_mystery:
+            question = pick(SILLY_QUESTIONS, rng)
         answers = [
             self.bots.answer(bot, card, call, switched, card in state.players[bot].known, rng)
             for bot in state.racers
-            if bot != YOU
+            if bot not in people
         ]
-        race = Race(card, call, question, _in_order(answers), player_races)
+        race = Race(card, call, question, _in_order(answers), people)
         move = seat.race(self.view, race)
-        if player_races:
+        if people:
             self.moves.append(move)
         if move and move.rt_ms is not None:
-            answers.append(Answer(YOU, move.word, move.rt_ms))
+            answers.append(Answer(move.seat, move.word, move.rt_ms))
         judged = Judged(race, state.caller, _in_order(answers), move, taken=0)
         first = next(iter(judged.answers), None)
         if first and judged.is_right(first.word):
             judged = replace(judged, taken=len(state.centre))
             self.state = rules.win(state, first.seat)
-        if player_races and race.rivals and not card.is_mystery:
-            self.bots.learn(player_was_first=judged.answers[0].seat == YOU)
+        if people and race.rivals and not card.is_mystery:
+            self.bots.learn(player_was_first=judged.answers[0].seat in people)
         self._report(seat, judged)
         return judged
 
@@ -108,8 +112,8 @@ class Match:
         piles = rules.penalty_piles(self.state.players[loser])
         if len(piles) == 1:
             pile = piles[0]
-        elif loser == YOU:
-            pile = piles[self._ask(seat, Question("penalty", tuple(piles)))]
+        elif self.setup.is_person(loser):
+            pile = piles[self._ask(seat, Question("penalty", loser, tuple(piles)))]
         else:
             pile = self.bots.penalty(view_of(self.state, loser))
         self.state = rules.pay_penalty(self.state, loser, pile)
@@ -120,9 +124,10 @@ class Match:
         if not targets:
             return
         card = self.state.players[winner].winnings[0]
-        if winner == YOU:
-            names = ["inverse" if at == YOU else self.setup.names[at].lower() for at in targets]
-            target = [*targets, None][self._ask(seat, Question("ability", (*names, "skip"), card))]
+        if self.setup.is_person(winner):
+            words = ["inverse" if at == winner else self.setup.word_for(at) for at in targets]
+            offer = Question("ability", winner, (*words, "skip"), card)
+            target = [*targets, None][self._ask(seat, offer)]
         else:
             target = self.bots.target(view_of(self.state, winner), targets)
         if target is not None:
@@ -140,7 +145,12 @@ class Match:
         seat.show(self.view, event)
 
 
+def _labels(setup: Setup, deck: Deck) -> dict[str, str]:
+    seats = {setup.word_for(seat): name for seat, name in enumerate(setup.people)}
+    return seats | deck.color_words(setup.language)
+
+
 def _in_order(answers: list[Answer]) -> tuple[Answer, ...]:
-    # A dead heat goes to the lower seat, and so to the player.
+    # A dead heat goes to the lower seat, and so to a person.
     timely = (answer for answer in answers if answer.rt_ms <= DEADLINE_MS)
     return tuple(sorted(timely, key=lambda answer: (answer.rt_ms, answer.seat)))

@@ -1,24 +1,32 @@
-"""The screens around a game: the welcome, the rules, the pause and the final count."""
+"""The screens around a game: the welcome, teaching, the rules, the pause and the final count."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Final
+from functools import partial
+from typing import Final, TypeVar
 
+from khromix_exp.games.canvas import Picture
 from khromix_exp.games.khromix import texts
-from khromix_exp.games.khromix.canvas import BAD, FELT, GOLD, GOOD, Canvas, Picture
-from khromix_exp.games.khromix.controls import Controls, PauseError
+from khromix_exp.games.khromix.controls import Controls, Draw, PauseError
 from khromix_exp.games.khromix.count import draw_count
-from khromix_exp.games.khromix.deck import Deck
+from khromix_exp.games.khromix.deck import CALLS
 from khromix_exp.games.khromix.faces import Faces
 from khromix_exp.games.khromix.match import Match
+from khromix_exp.games.khromix.stage import BAD, FELT, GOLD, GOOD, Stage
 from khromix_exp.games.khromix.summary import TIME_PENALTY_MS, clock_text
+from khromix_exp.games.khromix.words import PLAYER
 from khromix_exp.rig.paint import FAINT_COLOR
 from khromix_exp.rig.window import EscapeError
+from khromix_exp.speech.examples.enrolment import TAKES, Enrolment
+from khromix_exp.speech.examples.takes import Examples
+
+Given = TypeVar("Given")
 
 _VERDICT_S: Final = 1.0
 _COUNT_STEP_S: Final = 0.4
 _LONGEST_COUNT_S: Final = 9.0
 _UNATTENDED_S: Final = 5.0
+_MOST_REFUSALS: Final = 3
 _CREDIT: Final = "An unofficial version of the card game by Boucher and Roig (2013)"
 
 
@@ -26,47 +34,66 @@ class Pages:
     """`pace` multiplies every pause for reading. To quit is to raise EscapeError."""
 
     def __init__(
-        self, canvas: Canvas, faces: Faces, controls: Controls, deck: Deck, pace: float
+        self, stage: Stage, faces: Faces, controls: Controls, match: Match, pace: float
     ) -> None:
         self.pace = pace
-        self._canvas, self._faces, self._controls = canvas, faces, controls
-        self._colors = tuple(deck.colors)
-        self._lessons = texts.lessons(*self._colors[:2])
+        self._stage, self._faces, self._controls = stage, faces, controls
+        self._colors = tuple(match.deck.colors)
+        self._lessons = texts.lessons(self._colors[0], self._colors[1], faces.words)
 
     def welcome(self) -> None:
-        credit = self._canvas.text(_CREDIT, (0, -0.36), 0.026, FAINT_COLOR)
-        self._canvas.show([*self._titled("KHROMIX"), *self._faces.back(), credit])
+        credit = self._stage.text(_CREDIT, (0, -0.36), 0.026, FAINT_COLOR)
+        self._stage.show([*self._titled("KHROMIX"), *self._faces.back(), credit])
 
     def ready(self, match: Match) -> None:
         setup = match.setup
-        line = f"You against {', '.join(setup.names[1:])}. Level: {setup.level}."
+        line = f"{setup.names[0]} against {', '.join(setup.names[1:])}."
+        if len(setup.people) < setup.players:
+            line += f" Level: {setup.level}."
         if setup.is_time_trial:
             line = (
                 "Time trial. The clock runs from each card to your answer, and a miss adds "
                 f"{TIME_PENALTY_MS // 1000} s."
             )
-        self._menu("KHROMIX", line, "start")
+        keys = "Say your answer, or hit your own key first. When the game is unsure, it asks."
+        self._menu("KHROMIX", line, "start", keys * setup.is_party)
+
+    def teach(self, seat: int, name: str) -> Examples:
+        """Collect one person's examples. The calls come last, and may be left to the keys."""
+        title = (
+            "Teach the game your voice" if name == PLAYER else f"{name}, teach the game your voice"
+        )
+        line = "Say each word in any language, as you will in the game, from where you will sit."
+        how = "Everyone else, keep quiet. To play with keys alone, skip this. No sound is stored."
+        page = self._notice(title, line, how)
+        while not self._controls.attended or self._ask(page, ["start", "skip"]) == "start":
+            colors = self._examples(seat, title, self._colors, "colour")
+            calls = colors and self._examples(seat, title, CALLS, "call")
+            if colors is not None and calls is not None:
+                return {**colors, **calls}
+        return {}
 
     def pause(self) -> None:
         self._menu("Paused", "The game so far is saved.", "resume")
 
     def walk_through(self) -> None:
-        canvas = self._canvas
+        stage = self._stage
         for number, lesson in enumerate(self._lessons, 1):
             picture = [
                 *self._titled(lesson.title),
                 *self._faces.large(lesson.card),
-                canvas.text(lesson.left, (-0.51, 0.05), 0.032, wrap=0.5),
-                canvas.text(lesson.right, (0.51, 0.05), 0.032, wrap=0.5),
-                canvas.text(f"{number} of {len(self._lessons)}", (0, -0.255), 0.022, FAINT_COLOR),
+                stage.text(lesson.left, (-0.51, 0.05), 0.032, wrap=0.5),
+                stage.text(lesson.right, (0.51, 0.05), 0.032, wrap=0.5),
+                stage.text(f"{number} of {len(self._lessons)}", (0, -0.255), 0.022, FAINT_COLOR),
                 *(self._faces.legend(-0.335) if lesson.answer else []),
             ]
             options = [*(self._colors if lesson.answer else ()), "next", "skip"]
             while (word := self._ask(picture, options, options[-2:])) in self._colors:
                 right = word == lesson.answer
-                line = f"Right: {word}!" if right else f"Not {word}. Try again."
-                verdict = canvas.text(line, (0, -0.42), 0.04, GOOD if right else BAD, bold=True)
-                canvas.show([*picture, verdict])
+                said = self._faces.words[word]
+                line = f"Right: {said}!" if right else f"Not {said}. Try again."
+                verdict = stage.text(line, (0, -0.42), 0.04, GOOD if right else BAD, bold=True)
+                stage.show([*picture, verdict])
                 self._controls.hold(_VERDICT_S * self.pace)
                 if right:
                     break
@@ -75,13 +102,13 @@ class Pages:
 
     def count(self, match: Match, notes: Sequence[str]) -> bool:
         """Count the piles, show the result with `notes`, and return whether to play again."""
-        canvas, controls, names = self._canvas, self._controls, match.setup.names
+        stage, controls, names = self._stage, self._controls, match.setup.names
         piles = [player.winnings for player in match.state.players]
         longest = max(map(len, piles))
         step_s = self.pace * min(_COUNT_STEP_S, _LONGEST_COUNT_S / max(1, longest))
-        heading = canvas.text("The count, from the top card down", (0, 0.43), 0.05, bold=True)
+        heading = stage.text("The count, from the top card down", (0, 0.43), 0.05, bold=True)
         for counted in range(longest + 1):
-            canvas.show([heading, *draw_count(canvas, self._faces, names, piles, counted)])
+            stage.show([heading, *draw_count(stage, self._faces, names, piles, counted)])
             controls.hold(step_s)
             if controls.wants_pause:
                 break
@@ -90,59 +117,91 @@ class Pages:
         if match.setup.is_time_trial:
             title = f"Your time: {clock_text(match.races)}"
         picture = [
-            canvas.text(title, (0, 0.43), 0.06, GOLD, bold=True),
-            *draw_count(canvas, self._faces, names, piles, longest + 1),
+            stage.text(title, (0, 0.43), 0.06, GOLD, bold=True, fit=1.66),
+            *draw_count(stage, self._faces, names, piles, longest + 1),
             *(
-                canvas.text(note, (0, -0.258 - 0.03 * line), 0.022)
+                stage.text(note, (0, -0.252 - min(0.03, 0.14 / len(notes)) * line), 0.022)
                 for line, note in enumerate(notes)
             ),
         ]
         if controls.attended:
             return self._ask(picture, ["again", "quit"]) == "again"
-        canvas.show(picture)
+        stage.show(picture)
         controls.hold(_UNATTENDED_S * self.pace)
         return False
 
-    def _menu(self, title: str, line: str, go_on: str) -> None:
-        how = (
-            "Say a word below, or press its key."
-            if self._controls.player_listener
-            else "Press a key."
-        )
-        picture = [
-            *self._titled(title),
-            *self._faces.back(),
-            self._canvas.text(how, (0, -0.255), 0.022, FAINT_COLOR),
-            self._canvas.text(line, (0, -0.338), 0.03, bold=True),
-        ]
-        while (word := self._ask(picture, [go_on, "rules", "quit"])) == "rules":
+    def _examples(self, seat: int, title: str, words: Sequence[str], kind: str) -> Examples | None:
+        """Return no examples if they are skipped, and None to start again."""
+        enrolment, flaw, options = Enrolment(words), "", ["redo", "skip"]
+        refused = dict.fromkeys(words, 0)
+        while word := enrolment.wanted:
+            done = sum(map(len, enrolment.examples.values()))
+            picture = [
+                *self._titled(title),
+                *self._faces.sample(word),
+                self._stage.text(f"{done + 1} of {TAKES * len(words)}", (0, -0.255), 0.022),
+                self._stage.text(
+                    flaw or f"Say the {kind} on the card.", (0, -0.338), 0.03, bold=True
+                ),
+            ]
+            given = self._wait(
+                picture, options, partial(self._controls.example, word, seat, options)
+            )
+            if isinstance(given, str):
+                return {} if given == "skip" else None
+            flaw = texts.FLAWS.get(enrolment.offer(word, given) or "", "")
+            refused[word] += bool(flaw)
+            # A noisy room must not hold up the party. Poor examples only bring more questions.
+            if flaw and refused[word] >= _MOST_REFUSALS and enrolment.make_do(word):
+                flaw = ""
+        return enrolment.examples
+
+    def _menu(self, title: str, line: str, go_on: str, how: str = "") -> None:
+        listener = self._controls.player_listener
+        verb = "Say or click" if listener and listener.knows(go_on, None) else "Click"
+        page = self._notice(title, line, how or f"{verb} a word below, or press its key.")
+        while (word := self._ask(page, [go_on, "rules", "quit"])) == "rules":
             self.walk_through()
         if word == "quit":
             raise EscapeError
 
+    def _notice(self, title: str, line: str, how: str) -> Picture:
+        return [
+            *self._titled(title),
+            *self._faces.back(),
+            self._stage.text(how, (0, -0.255), 0.022, FAINT_COLOR),
+            self._stage.text(line, (0, -0.338), 0.03, bold=True, fit=1.66),
+        ]
+
     def _titled(self, title: str) -> Picture:
         return [
-            self._canvas.box((0, 0.035), (1.64, 0.67), FELT, 0.08),
-            self._canvas.text(title, (0, 0.43), 0.06, bold=True),
+            self._stage.box((0, 0.035), (1.64, 0.67), FELT, 0.08),
+            self._stage.text(title, (0, 0.43), 0.06, bold=True, fit=1.66),
         ]
 
     def _ask(self, picture: Picture, options: Sequence[str], offered: Sequence[str] = ()) -> str:
         """Return the option chosen. Only those `offered` are shown, if any are given."""
-        canvas, controls = self._canvas, self._controls
-        chips = canvas.chips([(word, controls.key_of(word)) for word in offered or options], -0.432)
+        choose = partial(self._controls.choose, options, seats=None)
+        return self._wait(picture, offered or options, choose).word
+
+    def _wait(
+        self, picture: Picture, offered: Sequence[str], wait: Callable[[Draw], Given]
+    ) -> Given:
+        stage, controls = self._stage, self._controls
+        chips = stage.chips(controls.chips(offered))
 
         def draw(hint: str) -> float:
-            note = canvas.text(hint, (0, -0.383), 0.021, FAINT_COLOR)
-            return canvas.show([*picture, *chips, note], lamp=True)
+            note = stage.text(hint, (0, -0.383), 0.021, FAINT_COLOR)
+            return stage.show([*picture, *chips, note], lamp=True)
 
         # These pages are a pause already, so Escape leaves the game.
         controls.is_paused = True
         try:
             while True:
                 controls.wants_pause = False
-                canvas.show([*picture, *chips])
+                stage.show([*picture, *chips])
                 controls.wait_for_quiet()
                 with suppress(PauseError):
-                    return controls.choose(options, draw).word
+                    return wait(draw)
         finally:
             controls.is_paused = False

@@ -1,11 +1,11 @@
-"""The player's own figures from one game."""
+"""People's own figures from one game."""
 
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Final
 
 from khromix_exp.games.khromix.deck import CALLS
-from khromix_exp.games.khromix.events import DEADLINE_MS, Judged
+from khromix_exp.games.khromix.events import DEADLINE_MS, Judged, Setup
 
 TIME_PENALTY_MS: Final = 3_000
 
@@ -43,6 +43,18 @@ def main_input(races: Sequence[Judged]) -> str:
     return max(("voice", "key"), key=lambda by: len(right_times(races, by)))
 
 
+def figures(races: Sequence[Judged], setup: Setup) -> list[str]:
+    """Of several people only the first to answer is timed, which allows no Stroop effect."""
+    if not setup.is_party:
+        return own_figures(races)
+    lines = []
+    for seat, name in enumerate(setup.people):
+        own = [judged for judged in races if judged.move and judged.move.seat == seat]
+        if line := _mean_line(right_times(own, by := main_input(own)), by):
+            lines.append(f"{name}: {line}")
+    return lines
+
+
 def own_figures(races: Sequence[Judged]) -> list[str]:
     """Return a line for each call: its Stroop effect where the cards allow it, or its mean time."""
     by, lines = main_input(races), []
@@ -55,7 +67,11 @@ def own_figures(races: Sequence[Judged]) -> list[str]:
                 f"({fmean(clashing):.0f} ms on {len(clashing)} mismatched cards, "
                 f"{fmean(matching):.0f} ms on {len(matching)} matching)"
             )
-        elif times := clashing + matching:
-            count = f"{len(times)} right answer{'s' * (len(times) > 1)}"
-            lines.append(f"{call.upper()}: mean {fmean(times):.0f} ms over {count} by {by}")
+        elif line := _mean_line(clashing + matching, by):
+            lines.append(f"{call.upper()}: {line}")
     return lines
+
+
+def _mean_line(times: Sequence[int], by: str) -> str:
+    count = f"{len(times)} right answer{'s' * (len(times) > 1)}"
+    return f"mean {fmean(times):.0f} ms over {count} by {by}" if times else ""

@@ -1,17 +1,25 @@
 """What the table says about each event and choice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
 
 from khromix_exp.games.khromix.deck import Card
-from khromix_exp.games.khromix.events import YOU, Judged, Paid, Question, Used
+from khromix_exp.games.khromix.events import Judged, Paid, Question, Used
 from khromix_exp.games.khromix.summary import TIME_PENALTY_MS
+from khromix_exp.games.khromix.words import BOTS, PLAYER
 
 CALL_HINTS: Final = {"color": "say the ink", "name": "read the word"}
 NOT_UNDERSTOOD: Final = "That was not understood. Say it again, or press its key."
 MISSED_A_WORD: Final = "What you said was not understood, so it did not count."
 MICROPHONE_LOST: Final = "The microphone has stopped. Use the keys."
+FLAWS: Final = {
+    "silent": "That was too quiet. Say it again.",
+    "noisy": "The room was too loud. Say it again, with the others quiet.",
+    "clipped": "That was too loud for the microphone. Say it again, from further away.",
+    "too_long": "That was too long. Say only the word.",
+    "unlike": "That was unlike your other tries. Say it again.",
+}
 
 _OFFERS: Final = {
     "see": "See: whose next card will you look at?",
@@ -25,22 +33,23 @@ def cards(count: int) -> str:
     return f"{count} card{'s' * (count != 1)}"
 
 
-def asking(question: Question) -> str:
+def asking(question: Question, names: Sequence[str]) -> str:
+    whose = "" if names[question.seat] == PLAYER else f"{names[question.seat]}  \N{MIDDLE DOT}  "
     if question.kind == "ability" and question.card and question.card.ability:
-        return _OFFERS[question.card.ability]
-    return {
+        return whose + _OFFERS[question.card.ability]
+    lines = {
         "call": "Your turn. Call it, and the others race.",
         "penalty": "Penalty: which pile's top card goes to the centre?",
         "ask": "Mystery card! Ask the table any question, the sillier the better.",
-    }[question.kind]
+    }
+    return whose + lines[question.kind]
 
 
 def _does(names: Sequence[str], seat: int, verb: str) -> str:
-    return f"{names[seat]} {verb}{'s' * (seat != YOU)}"
+    return f"{names[seat]} {verb}{'s' * (names[seat] != PLAYER)}"
 
 
-def verdict(judged: Judged, names: Sequence[str]) -> str:
-    right = judged.race.card.answer_to(judged.race.call)
+def verdict(judged: Judged, names: Sequence[str], labels: Mapping[str, str]) -> str:
     cost = f" +{TIME_PENALTY_MS // 1000} s" if len(names) == 1 else ""
     if not judged.answers:
         return f"No answer. The card stays.{cost}"
@@ -48,12 +57,13 @@ def verdict(judged: Judged, names: Sequence[str]) -> str:
     lead = "" if margin is None else f", first by {margin} ms" if margin else " in a dead heat"
     if judged.taken:
         return f"{_does(names, seat, 'win')} {cards(judged.taken)}{lead}"
-    return f"{names[seat]} said {judged.answers[0].word}{lead}, but it was {right}.{cost}"
+    said, right = judged.answers[0].word, judged.race.card.answer_to(judged.race.call)
+    return f"{names[seat]} said {labels.get(said, said)}{lead}, but it was {labels[right]}.{cost}"
 
 
 def payment(paid: Paid, names: Sequence[str]) -> str:
     pile = "active pile" if paid.pile == "active" else "winnings"
-    whose = "your" if paid.seat == YOU else "its"
+    whose = "your" if names[paid.seat] == PLAYER else "its" if names[paid.seat] in BOTS else "their"
     return f"Penalty: {_does(names, paid.seat, 'pay')} this card from {whose} {pile}"
 
 
@@ -61,8 +71,8 @@ def use(used: Used, names: Sequence[str]) -> str:
     ability = str(used.card.ability).capitalize()
     if used.target is None:
         return f"{_does(names, used.seat, 'let')} {ability} go"
-    target = "you" if used.target == YOU else names[used.target]
-    targets = "your" if used.target == YOU else f"{target}'s"
+    name = names[used.target]
+    target, targets = ("you", "your") if name == PLAYER else (name, f"{name}'s")
     return (
         f"{ability}: "
         + {
@@ -91,13 +101,13 @@ class Lesson:
     answer: str = ""
 
 
-def lessons(word: str, ink: str) -> list[Lesson]:
+def lessons(word: str, ink: str, labels: Mapping[str, str]) -> list[Lesson]:
     return [
         Lesson(
             "COLOR means: say the ink",
             "Players take turns to turn a card and call COLOR or NAME. Everyone else races to "
             "answer.",
-            f"The call is COLOR, so say the colour of the ink. Try it now: say {ink}.",
+            f"The call is COLOR, so say the colour of the ink. Try it now: say {labels[ink]}.",
             Card(0, word, ink, 1),
             ink,
         ),

@@ -30,8 +30,9 @@ class View:
     direction: int
 
 
-def view_of(state: State, me: int) -> View:
-    known = state.players[me].known
+def view_of(state: State, me: int, *others: int) -> View:
+    """With `others` at the same screen, a face-down card shows only if all have seen it."""
+    known = state.players[me].known.intersection(*(state.players[seat].known for seat in others))
     seats = tuple(
         SeatView(
             len(player.active),

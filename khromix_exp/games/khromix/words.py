@@ -8,6 +8,10 @@ BOTS: Final = ("Fox", "Tiger", "Panda", "Zebra", "Rabbit")
 PAUSE: Final = "pause"
 # Stands for any speech at all, where the words do not matter.
 ANYTHING: Final = "anything"
+# The table's verdict that a sound was no answer.
+NOBODY: Final = "nobody"
+# Players' own keys: far apart, and at first those that no command or standard colour has.
+PLAYER_KEYS: Final = "xmeluvdjqztfhciasn"
 COMMANDS: Final = (
     *("color", "name", "see", "swap", "pass", "inverse", "skip", "active", "winnings"),
     *("next", "start", "again", "quit", "resume", "rules", "yes", "no", PAUSE),
