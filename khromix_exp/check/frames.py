@@ -1,5 +1,6 @@
 """The screen's refresh rate, and the frames that it drops."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, Final
 
@@ -12,6 +13,8 @@ from khromix_exp.rig.window import Window
 _SLOWEST_HZ: Final = 50.0
 _WARN_DROPPED, _FAIL_DROPPED = 0.005, 0.05
 _FEWEST_FLIPS: Final = 10
+# With no sync, a session draws only when the picture changes.
+_UNSYNCHRONISED_STEP_S: Final = 0.1
 
 
 def time_flips(window: Window, stimuli: Sequence[Any], seconds: float) -> list[float]:
@@ -23,7 +26,7 @@ def time_flips(window: Window, stimuli: Sequence[Any], seconds: float) -> list[f
     while now() < until or len(times) < _FEWEST_FLIPS:
         window.keys()
         if not window.refresh_hz:
-            window.idle(stimuli, until)
+            time.sleep(_UNSYNCHRONISED_STEP_S)
         times.append(window.flip(stimuli))
     return times
 

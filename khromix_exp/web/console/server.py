@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, Final
 
@@ -119,9 +118,9 @@ class ConsoleServer(PageServer):
     def _start_review(self, path: Path) -> str:
         rater = check_rater(self.desk.choices.rater or "unnamed")
         self._end_review()
-        queue = ReviewQueue(open_batches(path), rater, Fraction(), False)
+        queue = ReviewQueue(open_batches(path), rater)
         if not queue.groups:
-            raise KhromixError("No trial is flagged, so there is nothing to listen to.")
+            raise KhromixError("There is nothing to listen to.")
         self._review = ReviewServer(queue)
         threading.Thread(target=self._review.serve_forever, daemon=True).start()
         return self._review.url

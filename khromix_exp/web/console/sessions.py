@@ -15,7 +15,7 @@ from khromix_exp.store.reader import load_session
 
 @dataclass(frozen=True)
 class Standing:
-    """`key` is the folder below the study's data. `waiting` trials are flagged and unreviewed."""
+    """`key` is the folder below the study's data. `waiting` trials need a rater."""
 
     key: str
     participant: str
@@ -26,6 +26,7 @@ class Standing:
     saved: int = 0
     planned: int = 0
     waiting: int = 0
+    audible: bool = False
     simulated: bool = False
     info: dict[str, str] = field(default_factory=dict)
     quality: Quality | None = None
@@ -61,7 +62,9 @@ def _read(folder: SessionFolder, _version: object) -> Standing:
         return Standing(key, participant, number, "damaged", str(error))
     trials, info = session.trials, session.info
     audible = trials["audio"].notna() & trials["status"].ne("fault") & trials["word"].ne(MYSTERY)
-    waiting = int((audible & trials["needs_review"].eq(1) & trials["reviewed"].eq(0)).sum())
+    flagged = trials["needs_review"].eq(1) & trials["reviewed"].eq(0)
+    wordless = trials["status"].eq("ok") & trials["response"].isna()
+    waiting = int((audible & (flagged | wordless)).sum())
     return Standing(
         key,
         participant,
@@ -72,6 +75,7 @@ def _read(folder: SessionFolder, _version: object) -> Standing:
         saved=int(trials["trial_id"].le(planned).sum()),
         planned=planned,
         waiting=waiting,
+        audible=bool(audible.any()),
         simulated=info["simulated"],
         info=info["info"],
         quality=judge_quality(trials),

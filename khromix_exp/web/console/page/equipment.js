@@ -40,9 +40,9 @@ export function findEquipment({ once = false } = {}) {
 // What the page shows is what is used, whatever another tab has chosen since.
 export async function chooseEquipment() {
   await findEquipment({ once: true });
-  const { study, choices } = store.state;
-  const shown = { mic: $("mic").value, screen: Number($("screen").value) };
-  await ask("choose", { choices: { ...choices, ...shown, study: study.name } });
+  const choices = { study: $("study").value, mic: $("mic").value, screen: Number($("screen").value) };
+  for (const name of ["photodiode", "unattended", "rehearsal"]) choices[name] = $(name).checked;
+  await ask("choose", { choices });
 }
 
 const listens = ({ study, choices }) => Boolean(study?.spoken) && !choices.rehearsal;

@@ -35,14 +35,15 @@ function button(text, key, action, className = "") {
 
 function link(text, key, chore, className = "") {
   const href = `opening.html#${new URLSearchParams({ chore, key })}`;
-  const properties = { href, target: "_blank", name: `${text} ${key}` };
+  const properties = { href, target: "_blank", name: `${chore} ${key}` };
   return make("a", { ...properties, className: `button ${className}` }, text);
 }
 
-export function actions({ key, state, waiting, saved }) {
+export function actions({ key, state, waiting, audible, saved }) {
+  const review = waiting ? `Review (${waiting})` : "Review";
   return [
     state === "unfinished" && button("Resume", key, resume, "primary"),
-    waiting > 0 && link(`Review ${waiting}`, key, "review", state === "review" ? "primary" : ""),
+    audible && link(review, key, "review", state === "review" ? "primary" : ""),
     saved > 0 && link("Report", key, "report"),
     saved > 0 && button("Export", key, save),
   ].filter(Boolean);

@@ -26,6 +26,8 @@ export async function refresh() {
 }
 
 export async function choose(choices) {
+  // An answer that is already under way would put the old choice back on the page.
+  latest += 1;
   await ask("choose", { choices });
   await refresh();
 }
