@@ -48,7 +48,7 @@ def _start(source: object, file: Any) -> Recording:
     frames = (frame for one in chain([packet], packets) for frame in one.decode())
     first = next(frames, None)
     if first is None:
-        raise UnusableRecordingError(source, "it holds no audio", "empty_file")
+        raise UnusableRecordingError(source, DAMAGED)
 
     recording = Recording(first.rate, 0.0)
     # FFmpeg has trimmed a delay that the file states, unless it gave those samples a time below 0.

@@ -15,7 +15,7 @@ _BASE64: Final = re.compile(r"[A-Za-z0-9+/]*")
 # A web form turns + into a space, and some programs wrap lines or use the alphabet for addresses.
 _MENDED: Final = str.maketrans(" -_", "++/", "\r\n=")
 _SHORTEST: Final = 40
-_LONG_RUN: Final = re.compile(rb"[A-Za-z0-9+/\\_-]{60}|data:audio")
+_LONG_RUN: Final = re.compile(rb"[A-Za-z0-9+/_-]{24,}")
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class TableRow:
 def may_hold_sound(path: Path) -> bool:
     """A quick look, which saves parsing the other tables in a folder."""
     with path.open("rb") as file:
-        chunks = iter(lambda: file.read(2**20).replace(b"\0", b""), b"")
-        return any(map(_LONG_RUN.search, chunks))
+        chunks = iter(lambda: file.read(2**20).translate(None, b"\0\\"), b"")
+        runs = (run[0][:24] for chunk in chunks for run in _LONG_RUN.finditer(chunk))
+        return any(is_sound(_bytes(run.decode())) for run in runs)
 
 
 def read_embedded(table: Path, spool: Spool) -> list[TableRow]:

@@ -39,9 +39,8 @@ def write_result(folder, recordings, word="red", flagged=1):
         sound = np.concatenate([np.zeros(rate // 2), clip("red", rate), np.zeros(rate // 2)])
         soundfile.write(folder / "sound" / name, np.tile(sound[:, None], channels), rate)
         cell = f"'{name}" if name[0] in "=+-@" else name
-        lines.append(
-            f"{cell},{word},500.0,ok,{flagged},{'unsure_onset' * flagged},,vosk,../sound/{name}"
-        )
+        flag = "1,unsure_onset" if flagged else "0,"
+        lines.append(f"{cell},{word},500.0,ok,{flag},,vosk,../sound/{name}")
     result = folder / "out" / "result.csv"
     result.write_text("\n".join(lines) + "\n", encoding="utf-8")
     return result

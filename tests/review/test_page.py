@@ -87,6 +87,7 @@ def test_the_mark_is_drawn_on_the_voice_and_a_click_moves_it_there(rater, tmp_pa
     # The voice is 600 ms after the card in the buffer, of which 80 are the equipment's lag.
     session = flagged_session(tmp_path, changes={15: {"response": "yellow"}})
     table = session / "trials.csv"
+    (session / "trials.backup").unlink()
     text = table.read_text().replace(",16000.0,0.0,", ",16000.0,80.0,")
     table.write_text(text.replace(",600.0,", ",500.0,"))
     with serving(queue_for(session)) as server:
@@ -122,6 +123,7 @@ def test_a_missed_answer_needs_an_onset_and_one_within_the_deadline(rater, tmp_p
     info = session / "session.json"
     info.write_text(re.sub(r'"deadline_ms": \d+', '"deadline_ms": 1200', info.read_text()))
     table = session / "trials.csv"
+    (session / "trials.backup").unlink()
     word = trial(session, 15)["response"]
     lines = table.read_text().split("\n")
     lines[15] = lines[15].replace(f"{word},ok,", ",no_response,").replace(",600.0,", ",,")

@@ -2,6 +2,7 @@
 
 import json
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 import soundfile
@@ -142,7 +143,7 @@ def test_neither_a_fault_nor_the_order_leaks_and_a_look_is_remembered(rater, tmp
         return ReviewQueue(open_batches(result), "a", Fraction())
 
     order = [one.item.key for one in queue().trials]
-    assert sum(a[0] != b[0] for a, b in zip(order, order[1:], strict=False)) > 2
+    assert sum(a[0] != b[0] for a, b in pairwise(order)) > 2
     (tmp_path / "sound" / order[0]).write_text("damaged")
     with serving(queue()) as server:
         rater.open(server)
@@ -192,7 +193,7 @@ def test_a_small_window_shows_every_key_and_cyrillic_keys_work(rater, session, t
         rater.open(server)
         assert rater.page.evaluate(HIDDEN_HINTS) == 0
         keyboard = rater.page.context.new_cdp_session(rater.page)
-        for key, code in (("ю", "Period"), ("о", "KeyJ"), ("к", "KeyR")):  # noqa: RUF001
+        for key, code in (("ю", "Period"), ("о", "KeyJ"), ("к", "KeyR")):
             for kind in ("keyDown", "keyUp"):
                 keyboard.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code})
         rater.press()
@@ -227,9 +228,7 @@ def test_marks_for_calibration_are_made_without_the_machines(rater, session):
         assert rater.reads("count") == "0 of 24 decided"
         rater.press("Enter")
         assert "Place the onset" in rater.reads("message")
-        sent = [
-            reply.text() for reply in replies if "/state" in reply.url or "/trial/" in reply.url
-        ]
+        sent = [reply.text() for reply in replies if reply.url.endswith(("state", "trial/0"))]
         assert len(sent) == 2 and "600" not in "".join(sent)
         width = rater.page.locator("#waveform").bounding_box()["width"]
         rater.page.click("#waveform", position={"x": width * 1.12 / 3, "y": 20})

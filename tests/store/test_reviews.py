@@ -23,6 +23,7 @@ def load(session, *rows):
     return load_session(session).trials.set_index("trial_id").loc[15]
 
 
+@pytest.mark.filterwarnings("ignore:.*is incomplete")
 def test_a_reviewed_trial_counts_in_the_analysis(session):
     def reason():
         trials = analyze(session).trials

@@ -1,9 +1,12 @@
+import base64
 import io
+import shutil
 import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
+from playwright.sync_api import sync_playwright
 
 from khromix_exp.audio import recordings
 from khromix_exp.audio.recordings import read_recording
@@ -23,6 +26,29 @@ FORMATS = {
     "headless.mp3": ("mp3", "mp3", {"write_xing": "0"}),
     "opus.raw": ("ogg", "libopus", {}),
 }
+
+# Three recorders take one stream, which is silent until all have started.
+RECORD = """async (samples) => {
+  const speaker = new AudioContext({ sampleRate: 48000 });
+  await speaker.suspend();
+  const buffer = new AudioBuffer({ length: samples.length, sampleRate: 48000 });
+  buffer.copyToChannel(new Float32Array(samples), 0);
+  const voice = new AudioBufferSourceNode(speaker, { buffer });
+  const { stream } = voice.connect(speaker.createMediaStreamDestination());
+  const recorders = ["audio/webm;codecs=pcm", "audio/webm", "audio/mp4;codecs=opus"].map(
+    (mimeType) => new MediaRecorder(stream, { mimeType }));
+  const saved = recorders.map((one) => new Promise((done) => {
+    const reader = Object.assign(new FileReader(), { onload: () => done(reader.result) });
+    one.ondataavailable = ({ data }) => reader.readAsDataURL(data);
+    one.start();
+  }));
+  await new Promise((done) => setTimeout(done, 2000));
+  voice.start();
+  await speaker.resume();
+  await new Promise((done) => (voice.onended = done));
+  recorders.forEach((one) => one.stop());
+  return Promise.all(saved);
+}"""
 
 
 @pytest.fixture
@@ -55,7 +81,18 @@ def test_one_sound_has_one_onset_in_every_format_under_any_name(folder):
     assert {*column(rows, "needs_review")} == {"0"}
 
 
-def test_aac_of_unknown_delay_is_announced_once(folder):
+@pytest.mark.slow
+def test_chromiums_own_recordings_are_on_time_though_they_misstate_their_delay(folder):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        cells = page.evaluate(RECORD, spoken().tolist())
+    for name, cell in zip(("pcm", "webm", "mp4"), cells, strict=True):
+        (folder / name).write_bytes(base64.b64decode(cell.partition(";base64,")[2]))
+    plain, _ = read_recording(folder / "pcm")
+    assert [lag(folder / name, plain) for name in ("webm", "mp4")] == pytest.approx([0, 0], abs=24)
+
+
+def test_aac_of_unknown_delay_is_announced(folder):
     for name in ("1.aac", "2.aac"):
         (folder / name).write_bytes(encoded(spoken(), "adts", "aac").replace(b"Lavc", b"Else"))
     with recordings.open_recording(folder / "1.aac") as recording:

@@ -84,7 +84,7 @@ def test_every_way_to_save_the_table_gives_the_same_rows(folder, jspsych, monkey
     save_csv(folder / "4.csv", with_audio("data:audio/ogg; codecs=opus;base64,".__add__))
     save_csv(folder / "5.csv", jspsych, ";", "cp1252", "Study 1;;\r\n\r\n")
     save_csv(folder / "6.tsv", with_audio(lambda text: text.replace("+", " ")), "\t", "utf-16")
-    (folder / "notes.json").write_text("{not json")
+    (folder / "notes.txt").write_text("-" * 80 + "\na,b\n1,2\n1,2,3\n")
     rows = scored(folder)
     assert [speaker_of(row["file"])[0] for row in rows] == [*"111222333444555666"]
     names = ("rt_ms", "status", "sound_id", "word")
