@@ -35,6 +35,8 @@ SUPPORTED = ("3.11", "3.12", "3.10")
 # What PsychoPy asks for to show dialogs, play films, run staircases and edit code: 0.9 GB.
 UNUSED = {"pyqt6", "opencv-python", "ffpyplayer", "imageio", "imageio-ffmpeg", "moviepy"}
 UNUSED |= {"python-vlc", "tables", "questplus", "jedi", "pywinhook"}
+# PsychoPy imports this, but gets it only by way of questplus.
+UNDECLARED = ("json-tricks",)
 # Vosk has no wheel for these.
 UNSUPPORTED_BUILDS = ("win32", "win-arm64")
 DESCRIBE = "import sys, sysconfig; print('%d.%d' % sys.version_info[:2], sysconfig.get_platform())"
@@ -151,6 +153,7 @@ def install_system_packages(missing: list[str]) -> None:
 
 def needed(requirements: list[str], for_tests: bool) -> Iterator[str]:
     """Leave out extras, and the parts of PsychoPy that Khromix never loads."""
+    yield from UNDECLARED
     for requirement in requirements:
         if for_tests:
             requirement = re.sub(r"; extra == 'dev'$", "", requirement)

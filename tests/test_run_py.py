@@ -1,11 +1,15 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import packages_distributions, requires
 
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import run
+from khromix_exp.files.toml import parse_toml
 from tests.support.lab import ROOT
 
 
@@ -76,8 +80,8 @@ def test_the_console_gets_its_system_packages(monkeypatch):
 def test_only_what_a_run_needs_is_installed():
     declared = ["psychopy>=2026", "PyQt6<6.12", "pywinhook; platform_system == 'Windows'"]
     declared += ["imageio-ffmpeg", "numpy<2.4", "pytest; extra == 'dev'", "sphinx; extra == 'docs'"]
-    assert list(run.needed(declared, for_tests=False)) == ["numpy<2.4"]
-    assert list(run.needed(declared, for_tests=True)) == ["numpy<2.4", "pytest"]
+    assert list(run.needed(declared, for_tests=False)) == ["json-tricks", "numpy<2.4"]
+    assert list(run.needed(declared, for_tests=True)) == ["json-tricks", "numpy<2.4", "pytest"]
 
 
 def test_a_checkout_under_an_accented_name_is_linked_in_ascii(monkeypatch, tmp_path):
@@ -89,3 +93,33 @@ def test_a_checkout_under_an_accented_name_is_linked_in_ascii(monkeypatch, tmp_p
     monkeypatch.setattr(run, "VENV", root / ".venv")
     run.make_link_relative()
     assert (link.parent / link.read_text(encoding="ascii").strip()).resolve() == root
+
+
+def test_a_session_and_its_analysis_need_no_package_that_is_left_out(lab, tmp_path):
+    """This environment has more than a user's, so the rest is hidden."""
+    project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    own = parse_toml(project, ROOT)["project"]["dependencies"]
+    waiting = [*run.needed([*own, *requires("psychopy")], for_tests=False)]
+    installed = {"khromix-exp", "psychopy", "pip", "setuptools"}
+    while waiting:
+        wanted = Requirement(waiting.pop())
+        applies = wanted.marker is None or wanted.marker.evaluate({"extra": ""})
+        if applies and (name := canonicalize_name(wanted.name)) not in installed:
+            installed.add(name)
+            waiting += requires(name) or []
+    hidden = [
+        module
+        for module, owners in packages_distributions().items()
+        if not installed & {canonicalize_name(owner) for owner in owners}
+    ]
+    assert "pytest" in hidden
+    start = f"import sys; sys.modules.update(dict.fromkeys({hidden})); import khromix_exp.__main__"
+    session = ["run", "picture-word", "--participant", "1", "--simulate", "--trials", "1"]
+    for command in (session, ["analyze", ROOT / "data/example-simulated"]):
+        done = subprocess.run(
+            [sys.executable, "-c", start, *command, "--out", tmp_path / command[0]],
+            env=lab.env,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
