@@ -31,12 +31,8 @@ from tests.support.takes import speakers
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 # In the Mandarin set, 12 to 19 are English words, said by the same Chinese students.
-NAMES = {str(n): word for n, word in enumerate(DIGITS)} | {
-    str(n): word
-    for n, word in enumerate(
-        ["speech", "speaker", "signal", "process", "print", "open", "close", "project"], 12
-    )
-}
+ENGLISH = ["speech", "speaker", "signal", "process", "print", "open", "close", "project"]
+NAMES = {str(n): word for n, word in (*enumerate(DIGITS), *enumerate(ENGLISH, 12))}
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final
 
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
 from khromix_exp.errors import KhromixError
 from khromix_exp.files import durable
 from khromix_exp.speech import models
@@ -29,7 +26,7 @@ _NO_MODEL_NEEDED: Final = 'response.recogniser = "examples" needs no model, in a
 class _Bar:
     """What pooch asks of a progress bar."""
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Any) -> None:
         self.total = 0
         self._progress = progress
         self._task = progress.add_task("", total=None, visible=False)
@@ -99,6 +96,8 @@ def _look_up(language: str) -> Model:
 
 def _fetch(model: Model, scratch: Path) -> Path:
     import pooch
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
     pooch.get_logger().setLevel(logging.WARNING)
     mirror = os.environ.get(models.MIRROR_VARIABLE) if model.language == "en" else None

@@ -19,12 +19,13 @@ from khromix_exp.speech.sound import FRAME, FRAME_S
 _NEAREST: Final = 2
 # How far a word's takes are from each other. One take has the usual figure.
 _LEAST_SPREAD, _USUAL_SPREAD, _MOST_SPREAD = 0.1, 0.17, 0.33
-# Doubt is the distance to the nearest word over three yardsticks, raised to these powers: the
-# distance to the next word, the spread of the takes, and the distance of the sound played
-# backwards, which is another word in the same voice and room.
-_POWERS: Final = np.array([0.32, 0.23, 0.19])
+# Doubt is the distance to the nearest word over four yardsticks, raised to these powers: the
+# distance to the next word; the spread of the takes; the distance of the sound played backwards,
+# which is another word in the same voice and room; and the length, as short sounds match by chance.
+_POWERS: Final = np.array([0.21, 0.22, 0.11, 0.11])
 _FARTHEST_YARDSTICK: Final = 0.6
-_MOST_DOUBT: Final = {Match.CLEAR: 0.67, Match.CLOSE: 0.78, Match.SECOND_BEST: 0.95}
+_USUAL_STEPS: Final = 25
+_MOST_DOUBT: Final = {Match.CLEAR: 0.565, Match.CLOSE: 0.66, Match.SECOND_BEST: 0.8}
 _CLEAR_SHARE_OF_NEXT: Final = 0.88
 _ALIKE_SPREADS: Final = 1.35
 _MOST_PAUSES: Final = 3
@@ -104,7 +105,8 @@ class ExamplesRecogniser:
         backwards = distances(features.backwards(), takes).mean()
         rival = rivals[0][0] if rivals else _FARTHEST_YARDSTICK
         yardsticks = np.minimum([rival, self._spread[text], backwards], _FARTHEST_YARDSTICK)
-        doubt = float(far / np.prod(yardsticks**_POWERS))
+        length = features.weights.sum() / _USUAL_STEPS
+        doubt = float(far / np.prod(np.append(yardsticks, length) ** _POWERS))
         word = Word(text, extent.start * FRAME_S, extent.end * FRAME_S)
         match = next((match for match, most in _MOST_DOUBT.items() if doubt < most), None)
         if match is Match.CLEAR and far > _CLEAR_SHARE_OF_NEXT * rival:
