@@ -13,6 +13,8 @@ _WINDOW: Final = 720
 _SIZE: Final = 1024
 _TAPER: Final = np.hanning(_WINDOW)
 _BINS: Final = _SIZE * 1400 // RATE
+# A quick rise or fall smears the high harmonics.
+_LOW_PASS: Final = 1 / (1 + (np.arange(_BINS) * RATE / _SIZE / 700) ** 4)
 _LOWEST_HZ: Final = 65
 _SEMITONES: Final = np.arange(0, 38, 0.5, dtype=np.float64)
 _LAGS: Final = RATE / (_LOWEST_HZ * 2 ** (_SEMITONES / 12))
@@ -23,7 +25,7 @@ _TAPER_LOSS: Final = np.sqrt(np.interp(_LAGS, np.arange(_WINDOW), _OVERLAP))
 # Two periods repeat as well as one does, so the higher pitch is preferred a little.
 _PREFERENCE: Final = 0.004 * _SEMITONES
 _JUMP_COST: Final = 0.02 * np.abs(_SEMITONES[:, None] - _SEMITONES) ** 1.5
-_UNVOICED, _VOICED = 0.45, 0.75
+_UNVOICED, _VOICED = 0.4, 0.7
 _FAINTEST_SHARE: Final = 0.01
 
 
@@ -33,12 +35,12 @@ def follow_pitch(speech: Samples, step: int) -> tuple[NDArray[np.float64], NDArr
     windows = sliding_window_view(padded, _WINDOW)[:: FRAME * step] * _TAPER
     size = np.abs(np.fft.rfft(windows, _SIZE)[:, :_BINS])
     # Flatter than power, so that one harmonic under a formant does not pass for the pitch.
-    flat = size**1.3
+    flat = size**1.3 * _LOW_PASS
     alike = flat @ _WAVES / (flat.sum(axis=1, keepdims=True) + 1e-20) / _TAPER_LOSS
     power = np.sum(size**2, axis=1)
     audible = np.minimum(power / (_FAINTEST_SHARE * power.max() + 1e-20), 1)
     track = _smoothest_track((alike + _PREFERENCE) * audible[:, None])
-    strength = alike[np.arange(len(track)), track]
+    strength = alike[np.arange(len(track)), track] / _TAPER_LOSS[track]
     return _SEMITONES[track], audible * np.interp(strength, (_UNVOICED, _VOICED), (0, 1))
 
 

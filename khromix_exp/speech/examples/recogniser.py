@@ -26,8 +26,11 @@ _POWERS: Final = np.array([0.21, 0.22, 0.11, 0.11])
 _FARTHEST_YARDSTICK: Final = 0.6
 _USUAL_STEPS: Final = 25
 _MOST_DOUBT: Final = {Match.CLEAR: 0.565, Match.CLOSE: 0.66, Match.SECOND_BEST: 0.8}
-_CLEAR_SHARE_OF_NEXT: Final = 0.88
-_ALIKE_SPREADS: Final = 1.35
+_ALIKE_SPREADS: Final = 1.25
+# To be clear, a word must lead the next by this share of its spread; by more if they sound alike.
+_CLEAR_LEAD, _CLEAR_LEAD_IF_ALIKE = 0.15, 0.6
+# Against the mean of its takes. Warping would hide a second word in a sound that is too long.
+_SHORTEST, _SUSPECT, _LONGEST = 0.5, 1.3, 1.7
 _MOST_PAUSES: Final = 3
 _SHORTEST_FILLER_S: Final = 0.25
 _MOST_CHANGE_IN_A_FILLER: Final = 0.1
@@ -36,6 +39,7 @@ _MOST_CHANGE_IN_A_FILLER: Final = 0.1
 class _Fit(NamedTuple):
     word: Word
     doubt: float
+    length: float
 
 
 class ExamplesRecogniser:
@@ -54,6 +58,7 @@ class ExamplesRecogniser:
         self.vocabulary = tuple(self.examples)
         self.model = {"name": "examples", "sha256": _fingerprint(self.examples)}
         self._spread = {word: _spread(takes) for word, takes in self.examples.items()}
+        self._alike = self._find_alike()
 
     def begin(self) -> WholeUtterance:
         return WholeUtterance(self.recognise)
@@ -67,17 +72,20 @@ class ExamplesRecogniser:
         if not self.examples:
             return []
         extent = find_extent(speech)
-        whole = self._fit(speech, extent)
-        if whole.doubt >= _MOST_DOUBT[Match.CLEAR]:
+        whole, clear = self._fit(speech, extent), _MOST_DOUBT[Match.CLEAR]
+        if whole.doubt >= clear or whole.length > _SUSPECT:
             # It may be an answer with a false start, a filler or a correction.
             for pause in extent.pauses[:_MOST_PAUSES]:
                 halves = self._halves(speech, pause)
-                if min(half.doubt for half in halves) < _MOST_DOUBT[Match.CLEAR]:
+                if min(half.doubt for half in halves) < min(clear, whole.doubt):
                     return [half.word for half in halves]
         return [whole.word]
 
     def alike(self) -> list[tuple[str, str]]:
         """Return the pairs of words that are hardly farther apart than their own takes are."""
+        return list(self._alike)
+
+    def _find_alike(self) -> list[tuple[str, str]]:
         apart = {
             word: [self._distances(take.features) for take in takes]
             for word, takes in self.examples.items()
@@ -100,22 +108,26 @@ class ExamplesRecogniser:
 
     def _fit(self, speech: Samples, extent: Extent) -> _Fit:
         features = describe(speech, extent)
-        (far, text), *rivals = sorted((d, word) for word, d in self._distances(features).items())
-        takes = [take.features for take in self.examples[text]]
+        ranked = sorted((far, word) for word, far in self._distances(features).items())
+        (far, text), (next_far, rival), *_ = *ranked, (np.inf, "")
+        takes, spread = [take.features for take in self.examples[text]], self._spread[text]
         backwards = distances(features.backwards(), takes).mean()
-        rival = rivals[0][0] if rivals else _FARTHEST_YARDSTICK
-        yardsticks = np.minimum([rival, self._spread[text], backwards], _FARTHEST_YARDSTICK)
-        length = features.weights.sum() / _USUAL_STEPS
-        doubt = float(far / np.prod(np.append(yardsticks, length) ** _POWERS))
-        word = Word(text, extent.start * FRAME_S, extent.end * FRAME_S)
+        steps = features.weights.sum()
+        yardsticks = np.minimum([next_far, spread, backwards], _FARTHEST_YARDSTICK)
+        doubt = float(far / np.prod(np.append(yardsticks, steps / _USUAL_STEPS) ** _POWERS))
         match = next((match for match, most in _MOST_DOUBT.items() if doubt < most), None)
-        if match is Match.CLEAR and far > _CLEAR_SHARE_OF_NEXT * rival:
+
+        length = float(steps / np.mean([take.weights.sum() for take in takes]))
+        alike = (text, rival) in self._alike or (rival, text) in self._alike
+        leads = next_far - far > spread * (_CLEAR_LEAD_IF_ALIKE if alike else _CLEAR_LEAD)
+        if match is Match.CLEAR and not (leads and _SHORTEST < length < _LONGEST):
             match = Match.CLOSE
         if match in (None, Match.SECOND_BEST) and _is_filler(features, extent):
-            return _Fit(replace(word, text=FILLERS[0]), doubt)
-        return _Fit(
-            replace(word, match=match) if match else replace(word, text=UNKNOWN_WORD), doubt
-        )
+            text, match = FILLERS[0], None
+        elif match is None:
+            text = UNKNOWN_WORD
+        word = Word(text, extent.start * FRAME_S, extent.end * FRAME_S, match or Match.CLEAR)
+        return _Fit(word, doubt, length)
 
     def _halves(self, speech: Samples, pause: int) -> tuple[_Fit, _Fit]:
         first, second = (
@@ -123,7 +135,7 @@ class ExamplesRecogniser:
         )
         word, shift = second.word, pause * FRAME_S
         moved = replace(word, start_s=word.start_s + shift, end_s=word.end_s + shift)
-        return first, _Fit(moved, second.doubt)
+        return first, second._replace(word=moved)
 
 
 def _is_filler(features: Features, extent: Extent) -> bool:
