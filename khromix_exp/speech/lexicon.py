@@ -7,6 +7,7 @@ from typing import Final
 
 import pocketsphinx
 
+from khromix_exp.files.narrow import narrow_name
 from khromix_exp.speech.models import is_english
 from khromix_exp.speech.phones import PHONES, VOWELS
 
@@ -37,7 +38,8 @@ class Lexicon:
 
         self.sounds = {word: tuple(ways[0].split()) for word, ways in spoken.items() if ways}
         self.homophones = {word: spelt(ways) | {word} for word, ways in spoken.items()}
-        counts = pocketsphinx.NGramModel.readfile(str(_folder() / "en-us.lm.bin"))
+        with narrow_name(_folder()) as folder:
+            counts = pocketsphinx.NGramModel.readfile(f"{folder}/en-us.lm.bin")
         self.neighbours: list[str] = []
         for word, edits in near.items():
             # Room noise before a word passes for an f or th, so "fellow" would take "yellow".

@@ -93,7 +93,9 @@ def test_a_login_page_in_place_of_the_list_is_explained(publish):
 @pytest.mark.slow
 def test_the_commands_fetch_list_and_load_a_real_model(model, publish):
     # The English model stands in for the German one, which no test can count on having.
-    files = {f.relative_to(model).as_posix(): f.read_bytes() for f in model.rglob("*") if f.is_file()}
+    files = {
+        f.relative_to(model).as_posix(): f.read_bytes() for f in model.rglob("*") if f.is_file()
+    }
     files.pop("khromix-manifest.json", None)
     publish("de", "vosk-model-small-de-1", files)
     assert "download --language de" in khromix("model", "verify", "--language", "de").stderr
