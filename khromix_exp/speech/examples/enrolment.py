@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from khromix_exp.speech.examples.recogniser import among
+from khromix_exp.speech.examples.contrasts import nearest_others
 from khromix_exp.speech.examples.takes import Flaw, Take
 
 TAKES: Final = 3
@@ -61,6 +61,6 @@ def odd_one_out(takes: Sequence[Take]) -> int | None:
     """Return the place of the take that is unlike the rest, if one is."""
     if len(takes) < 2:
         return None
-    nearest = [row[0] for row in among(takes)]
+    nearest = nearest_others(takes)
     limit = min(max(_TIMES_THE_CLOSEST * min(nearest), _FAR), _FARTHEST)
     return nearest.index(max(nearest)) if max(nearest) > limit else None

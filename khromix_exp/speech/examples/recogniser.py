@@ -1,24 +1,20 @@
 """The recogniser that compares a word with the speaker's own examples."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from khromix_exp.audio.channels import Samples
+from khromix_exp.speech.examples.contrasts import Contrasts, differences_by_word, distance
 from khromix_exp.speech.examples.extent import Extent, find_extent
 from khromix_exp.speech.examples.features import Features, describe
-from khromix_exp.speech.examples.takes import Examples, Take
-from khromix_exp.speech.examples.warping import distances
+from khromix_exp.speech.examples.takes import Examples
+from khromix_exp.speech.examples.warping import Array, differences
 from khromix_exp.speech.recogniser import FILLERS, UNKNOWN_WORD, Match, WholeUtterance, Word
 from khromix_exp.speech.sound import FRAME, FRAME_S
 
-_NEAREST: Final = 2
-# How far a word's takes are from each other. One take has the usual figure.
-_LEAST_SPREAD, _USUAL_SPREAD, _MOST_SPREAD = 0.1, 0.17, 0.33
 # Doubt is the distance to the nearest word over four yardsticks, raised to these powers: the
 # distance to the next word; the spread of the takes; the distance of the sound played backwards,
 # which is another word in the same voice and room; and the length, as short sounds match by chance.
@@ -26,7 +22,7 @@ _POWERS: Final = np.array([0.21, 0.22, 0.11, 0.11])
 _FARTHEST_YARDSTICK: Final = 0.6
 _USUAL_STEPS: Final = 25
 _MOST_DOUBT: Final = {Match.CLEAR: 0.565, Match.CLOSE: 0.66, Match.SECOND_BEST: 0.8}
-_ALIKE_SPREADS: Final = 1.25
+_MOST_RIVALS: Final = 4
 # To be clear, a word must lead the next by this share of its spread; by more if they sound alike.
 _CLEAR_LEAD, _CLEAR_LEAD_IF_ALIKE = 0.15, 0.6
 # Against the mean of its takes. Warping would hide a second word in a sound that is too long.
@@ -57,15 +53,17 @@ class ExamplesRecogniser:
         self.examples = {word: tuple(takes) for word, takes in examples.items() if takes}
         self.vocabulary = tuple(self.examples)
         self.model = {"name": "examples", "sha256": _fingerprint(self.examples)}
-        self._spread = {word: _spread(takes) for word, takes in self.examples.items()}
-        self._alike = self._find_alike()
+        self._contrasts = Contrasts(self.examples)
 
     def begin(self) -> WholeUtterance:
         return WholeUtterance(self.recognise)
 
     def distances(self, speech: Samples) -> dict[str, float]:
         """Return how far speech is from each word, on one scale for all speakers."""
-        return self._distances(describe(speech, find_extent(speech))) if self.examples else {}
+        if not self.examples:
+            return {}
+        to_words = differences_by_word(describe(speech, find_extent(speech)), self.examples)
+        return {word: distance(rows) for word, rows in to_words.items()}
 
     def recognise(self, speech: Samples) -> list[Word]:
         """`speech` is one stretch of sound at the working rate."""
@@ -83,43 +81,35 @@ class ExamplesRecogniser:
 
     def alike(self) -> list[tuple[str, str]]:
         """Return the pairs of words that are hardly farther apart than their own takes are."""
-        return list(self._alike)
+        return [pair for pair, contrast in self._contrasts.pairs.items() if contrast.alike]
 
-    def _find_alike(self) -> list[tuple[str, str]]:
-        apart = {
-            word: [self._distances(take.features) for take in takes]
-            for word, takes in self.examples.items()
-        }
-        return [
-            (one, other)
-            for one, other in combinations(self.examples, 2)
-            if np.mean([far[other] for far in apart[one]] + [far[one] for far in apart[other]])
-            < _ALIKE_SPREADS * (self._spread[one] + self._spread[other]) / 2
-        ]
-
-    def _distances(self, features: Features) -> dict[str, float]:
-        takes = [take.features for takes in self.examples.values() for take in takes]
-        ends = np.cumsum([len(takes) for takes in self.examples.values()])
-        each = np.split(distances(features, takes), ends[:-1])
-        return {
-            word: float(np.sort(far)[:_NEAREST].mean())
-            for word, far in zip(self.examples, each, strict=True)
-        }
+    def _nearest(self, to_words: dict[str, Array]) -> tuple[str, float, bool]:
+        """Return the nearest word, the distance of the next, and whether the first leads well."""
+        ranked = sorted(to_words, key=lambda word: distance(to_words[word]))
+        best, lead = ranked[0], np.inf
+        for rival in ranked[1:_MOST_RIVALS]:
+            contrast = self._contrasts.between(best, rival)
+            own, other = (distance(to_words[word], contrast.tone) for word in (best, rival))
+            needed = contrast.spread * (_CLEAR_LEAD_IF_ALIKE if contrast.alike else _CLEAR_LEAD)
+            if other < own:
+                best, lead = rival, (own - other) / needed
+            else:
+                lead = min(lead, (other - own) / needed)
+        rivals = [distance(to_words[word]) for word in ranked if word != best]
+        return best, min(rivals, default=np.inf), lead > 1
 
     def _fit(self, speech: Samples, extent: Extent) -> _Fit:
         features = describe(speech, extent)
-        ranked = sorted((far, word) for word, far in self._distances(features).items())
-        (far, text), (next_far, rival), *_ = *ranked, (np.inf, "")
-        takes, spread = [take.features for take in self.examples[text]], self._spread[text]
-        backwards = distances(features.backwards(), takes).mean()
-        steps = features.weights.sum()
+        to_words = differences_by_word(features, self.examples)
+        text, next_far, leads = self._nearest(to_words)
+        takes = [take.features for take in self.examples[text]]
+        backwards = differences(features.backwards(), takes)[:, 0].mean()
+        steps, spread = features.weights.sum(), self._contrasts.spread[text]
         yardsticks = np.minimum([next_far, spread, backwards], _FARTHEST_YARDSTICK)
-        doubt = float(far / np.prod(np.append(yardsticks, steps / _USUAL_STEPS) ** _POWERS))
+        scale = np.prod(np.append(yardsticks, steps / _USUAL_STEPS) ** _POWERS)
+        doubt = float(distance(to_words[text]) / scale)
         match = next((match for match, most in _MOST_DOUBT.items() if doubt < most), None)
-
         length = float(steps / np.mean([take.weights.sum() for take in takes]))
-        alike = (text, rival) in self._alike or (rival, text) in self._alike
-        leads = next_far - far > spread * (_CLEAR_LEAD_IF_ALIKE if alike else _CLEAR_LEAD)
         if match is Match.CLEAR and not (leads and _SHORTEST < length < _LONGEST):
             match = Match.CLOSE
         if match in (None, Match.SECOND_BEST) and _is_filler(features, extent):
@@ -143,18 +133,6 @@ def _is_filler(features: Features, extent: Extent) -> bool:
     loud = features.spectra[features.weights == 1]
     steady = len(loud) and 1 - np.linalg.norm(loud.mean(axis=0)) < _MOST_CHANGE_IN_A_FILLER
     return bool(steady) and extent.voiced and extent.seconds >= _SHORTEST_FILLER_S
-
-
-def among(takes: Sequence[Take]) -> list[list[float]]:
-    """Return each take's distances to the other takes, the least first."""
-    features = [take.features for take in takes]
-    return [sorted(np.delete(distances(one, features), n)) for n, one in enumerate(features)]
-
-
-def _spread(takes: Sequence[Take]) -> float:
-    # Only near takes count, because a word may have been taught with its synonyms.
-    near = [far for row in among(takes) for far in row[:_NEAREST]]
-    return float(np.clip(np.median(near), _LEAST_SPREAD, _MOST_SPREAD)) if near else _USUAL_SPREAD
 
 
 def _fingerprint(examples: Examples) -> str:

@@ -19,8 +19,10 @@ _MOST_SEMITONES: Final = 4.0
 _BOTH, _WORD_ONLY, _OTHER_ONLY = range(3)
 
 
-def distances(word: Features, others: Sequence[Features]) -> Array:
-    """Return one distance for each of `others`: about 0.15 for the same word, 0.45 for another."""
+def differences(word: Features, others: Sequence[Features]) -> Array:
+    """Return a row for each of `others`: the difference in spectrum, and that in pitch. Their
+    sum is about 0.17 for the same word, and 0.45 for another.
+    """
     lengths = np.array([len(other.weights) for other in others])
     spectra, weights, pitch, voicing = (
         _stacked([getattr(other, field) for other in others])
@@ -30,11 +32,12 @@ def distances(word: Features, others: Sequence[Features]) -> Array:
     totals, moves = _warp(costs, word.weights, weights)
     each = np.arange(len(others))
     spectral = totals[each, lengths] / (word.weights.sum() + weights.sum(axis=1))
+    tonal = np.zeros(len(others))
     if word.voicing.any():
         rows, columns, shares = _paths(moves, lengths)
         gaps = word.pitch[rows] - pitch[each, columns]
-        spectral += _pitch_cost(gaps, shares * word.voicing[rows] * voicing[each, columns])
-    return np.asarray(np.maximum(spectral, 1e-6))
+        tonal = _pitch_cost(gaps, shares * word.voicing[rows] * voicing[each, columns])
+    return np.column_stack([np.maximum(spectral, 1e-6), tonal])
 
 
 def _stacked(arrays: Sequence[Array]) -> Array:
