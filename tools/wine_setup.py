@@ -45,6 +45,15 @@ def find(program: str) -> str:
     return shutil.which(program, path=path) or sys.exit(f"No {program}: {NEEDS[program]}.")
 
 
+def _draw_in_top_window(source: Path) -> None:
+    """Under Xvfb, Wine never shows what OpenGL draws in a child window, as pyglet does."""
+    text = source.read_text(encoding="utf-8")
+    text = text.replace("GetDC(self._view_hwnd)", "GetDC(self._hwnd)")
+    # uv's cache shares the old file.
+    source.unlink()
+    source.write_text(text.replace("WS_CHILD | WS_VISIBLE", "WS_CHILD"), encoding="utf-8")
+
+
 class Windows:
     """A Wine prefix in `folder`, whose user has a checkout of Khromix in their own folder."""
 
@@ -101,6 +110,8 @@ class Windows:
         if not self.home.exists():
             self.prefix.mkdir(parents=True, exist_ok=True)
             self.call("winecfg", "-v", "win10")
+            # Wine's PulseAudio driver drops sound whenever it wakes late. Its ALSA driver does not.
+            self.call("reg", "add", "HKCU\\Software\\Wine\\Drivers", "/v", "Audio", "/d", "alsa")
             library = self.drive / "windows/system32/bcryptprimitives.dll"
             build = [find(MINGW), "-shared", "-o", library, "-x", "c", "-", "-ladvapi32"]
             subprocess.run(build, input=BCRYPT_PRIMITIVES.encode(), check=True)
@@ -132,6 +143,7 @@ class Windows:
         (own,) = Distribution.discover(name="khromix-exp", path=[str(packages)])
         wanted = run.needed([*(own.requires or ()), *(requires("psychopy") or ())], False)
         subprocess.run([*uv, *wanted], cwd=self.checkout, check=True)
+        _draw_in_top_window(packages / "pyglet/window/win32/__init__.py")
         (packages / "sitecustomize.py").write_text(SITECUSTOMIZE)
         finish = "import run; run.make_link_relative(); run.STAMP.write_text(run.stamp_for(False))"
         self.call(self.python / "python.exe", "-c", f"import os; os.chdir('khromix'); {finish}")

@@ -8,7 +8,7 @@ from khromix_exp.errors import KhromixError
 
 # MME, the usual host API on Windows, keeps 31 characters of a name, of which one may be a space.
 _CUT_LENGTHS: Final = (30, 31)
-_ALIASES: Final = ("Microsoft Sound Mapper", "Primary Sound Capture Driver")
+_ALIASES: Final = ("Microsoft Sound Mapper", "Primary Sound")
 
 
 @dataclass(frozen=True)
