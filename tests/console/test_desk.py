@@ -164,7 +164,7 @@ def test_half_a_line_waits_for_its_end(tmp_path):
 def odd_folder(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(shortcut.platformdirs, "user_desktop_dir", lambda: tmp_path / "Desktop")
     monkeypatch.setattr(sys, "executable", "/bin/echo")
-    return folder / "Zoé's $HOME `x` \"100%\""
+    return folder / 'Zoé\'s $HOME `x` "100%"'
 
 
 def test_a_macs_icon_passes_any_folder_name_whole(odd_folder, monkeypatch):
@@ -180,3 +180,13 @@ def test_a_linux_icon_follows_the_desktop_entry_specification(odd_folder):
     command = entry["Desktop Entry"]["Exec"]
     assert command.endswith(r"""/Zoé's \\$HOME \\`x\\` \\"100%%\\"" "--model=m" """.strip())
     assert shlex.split(command)[:4] == ["/bin/echo", "-m", "khromix_exp", "lab"]
+
+
+def test_a_console_that_starts_again_returns_to_the_rehearsal_on_its_page(folder, monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: None)
+    first = Desk(folder)
+    first.choose({"rehearsal": True})
+    first.start("1", 1, YOUNG)
+    assert Desk(folder).study().data == folder / "rehearsal" / "data"
+    first.dismiss()
+    assert Desk(folder).study().data == folder / "data"

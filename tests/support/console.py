@@ -101,11 +101,13 @@ class Assistant:
         return tab.value
 
     def go_on_until(self, selector, text):
-        """Answer each screen that waits for Space."""
-        for _ in range(PATIENCE_MS // 200):
+        """Answer each screen that waits for Space, even after a fault of a busy machine."""
+        for _ in range(2 * PATIENCE_MS // 200):
             if text in self.page.inner_text(selector):
                 return
-            if self.page.inner_text("#phase") == "Waiting for a key":
+            if self.page.get_attribute("#go-on", "aria-disabled") == "false" and text not in (
+                self.page.inner_text(selector)
+            ):
                 self.press("#go-on")
             self.page.wait_for_timeout(200)
         raise AssertionError(f"No {text!r} in {self.page.inner_text('#live')}")

@@ -30,6 +30,10 @@ class Desk:
         self._model, self._recogniser = model, recogniser
         self._link = Link.latest(self.private)
         self._turn = threading.RLock()
+        if self._link:
+            request = self._link.request()
+            # The buttons of its summary must reach that session, and no other of its id.
+            self.choose({"study": request.study, "rehearsal": request.rehearsal})
 
     def study(self) -> Study:
         found = studies.find_studies(self.lab)
@@ -66,12 +70,12 @@ class Desk:
 
     def equipment(self) -> dict[str, Any]:
         found: dict[str, Any] = {"screens": chores.screens(), "microphones": []}
-        try:
-            with self._turn:
-                self._refuse_if_busy()
+        with self._turn:
+            self._refuse_if_busy()
+            try:
                 return found | {"microphones": self.meter.microphones(self.choices.mic)}
-        except KhromixError as error:
-            return found | {"problem": str(error)}
+            except KhromixError as error:
+                return found | {"problem": str(error)}
 
     def level(self) -> dict[str, Any]:
         with self._turn:
@@ -176,7 +180,7 @@ class Desk:
             "mic": choices.mic or None,
             "model": self._model,
             "recogniser": self._recogniser,
-            **choices.model_dump(include={"screen", "photodiode", "unattended"}),
+            **choices.model_dump(include={"screen", "photodiode", "unattended", "rehearsal"}),
             **details,
         }
         place: dict[str, Any] = {"study": study.name, "config": study.config, "out": study.data}

@@ -8,13 +8,15 @@ import secrets
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import filelock
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from khromix_exp.errors import trying_to
+from khromix_exp.files import durable
 from khromix_exp.web.console.processes import child_settings
 
 Command = Literal["pause", "go_on", "stop"]
@@ -31,6 +33,7 @@ class Request(BaseModel):
     info: dict[str, str]
     resume: bool
     simulate: bool
+    rehearsal: bool
     mic: str | None
     screen: int
     photodiode: bool
@@ -49,14 +52,14 @@ class Link:
     @classmethod
     def launch(cls, private: Path, request: Request) -> "Link":
         """Start a session in a process that outlives this one."""
-        if last := cls.latest(private):
-            last.discard()
+        for folder in private.glob("session-*"):
+            cls(folder).discard()
         link = cls(private / f"session-{secrets.token_hex(4)}")
         with trying_to("start a session from", link.folder):
             link.folder.mkdir()
             for file in (link.events_file, link.commands_file):
                 file.touch()
-            link.request_file.write_text(request.model_dump_json(), encoding="utf-8")
+            durable.replace(link.request_file, request.model_dump_json().encode())
             command = [sys.executable, "-m", "khromix_exp.web.console.runner", str(link.folder)]
             with link.log_file.open("wb") as log:
                 link._process = subprocess.Popen(
@@ -67,8 +70,12 @@ class Link:
     @classmethod
     def latest(cls, private: Path) -> "Link | None":
         """The session that is running, or that has ended and is still on the page."""
-        requests = sorted(private.glob("session-*/request.json"), key=lambda f: f.stat().st_mtime)
-        return cls(requests[-1].parent) if requests else None
+        for folder in private.glob("session-*"):
+            # Another version of Khromix may have left it.
+            with suppress(OSError, ValidationError):
+                cls(folder).request()
+                return cls(folder)
+        return None
 
     def request(self) -> Request:
         return Request.model_validate_json(self.request_file.read_bytes())

@@ -33,13 +33,15 @@ async function look() {
 }
 
 export function findEquipment({ once = false } = {}) {
-  if (!(once && looking)) looking = guarded(look)();
+  // A look that was refused, as during a check, is tried again at the next chance.
+  if (!(once && looking)) looking = look().catch(() => (looking = null));
   return looking;
 }
 
 // What the page shows is what is used, whatever another tab has chosen since.
 export async function chooseEquipment() {
   await findEquipment({ once: true });
+  if (!looking) throw new Error("Wait a moment: the equipment is in use.");
   const choices = { study: $("study").value, mic: $("mic").value, screen: Number($("screen").value) };
   for (const name of ["photodiode", "unattended", "rehearsal"]) choices[name] = $(name).checked;
   await ask("choose", { choices });

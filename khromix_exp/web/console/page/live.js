@@ -8,6 +8,7 @@ const MOST_ROWS = 400;
 const fresh = (run) => ({ run, offset: 0, answers: [], colors: {}, progress: [0, 0] });
 let session = fresh("");
 let buttonsFor = "";
+let chore = "";
 
 export const isRunning = () => Boolean(session.running);
 
@@ -137,6 +138,8 @@ function draw() {
 export async function update() {
   const before = session;
   const news = await ask("live", { run: session.run, offset: session.offset });
+  if (chore && !news.chore) await refresh();
+  chore = news.chore;
   if (session !== before) return "";
   if (news.run !== session.run) {
     session = fresh(news.run);

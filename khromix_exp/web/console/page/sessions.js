@@ -76,7 +76,8 @@ function row(session) {
 watch(({ sessions, study, choices }) => {
   say("sessions-title", study?.name ?? "No study is chosen");
   if (document.activeElement !== $("rater")) $("rater").value = choices.rater;
-  if (drawn === (drawn = JSON.stringify(sessions))) return;
+  if (drawn === JSON.stringify(sessions)) return;
+  drawn = JSON.stringify(sessions);
   const counts = Object.entries(STATES).flatMap(([state, [, word]]) => {
     const n = sessions.filter((session) => session.state === state).length;
     return n ? `${n} ${word.toLowerCase()}` : [];
