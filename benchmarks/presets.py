@@ -1,24 +1,28 @@
-"""Run each table preset with a simulated participant, and compare its effects with those planted.
+"""Simulate each table preset, and compare its effects with those planted.
+
+Each kind of block runs once.
 
 Usage: python -m benchmarks.presets [PRESET ...] [--screenshots DIR]
 """
 
 import argparse
+import re
 from pathlib import Path
 
 from PIL import Image
 
 from khromix_exp import analyze
-from khromix_exp.design.loading import PRESETS, load_config
+from khromix_exp.design.loading import PRESETS, copy_preset, load_config
 from tests.support.lab import Lab, wait_until
 from tests.support.model import vosk_model
 
 
 def simulate(name: str, screenshots: Path | None) -> None:
     with Lab(vosk_model()) as lab:
-        out = lab.folder / "data"
+        out, config = lab.folder / "data", copy_preset(name, lab.folder / name)
+        config.write_text(re.sub(r"repeat = \d+", "", config.read_text("utf-8")), "utf-8")
         flags = ["--participant", 1, "--simulate", "--unattended", "--photodiode", "--out", out]
-        session = lab.start_khromix("run", name, *flags)
+        session = lab.start_khromix("run", config, *flags)
         wait_until(lab.card_is_up, "the first trial")
         if screenshots:
             Image.fromarray(lab.screen.copy()).save(screenshots / f"{name}.png")
