@@ -24,6 +24,11 @@ _TOP_ROWS: Final = 21
 _CHUNK: Final = 2**20
 # Arrays may follow one another, as in the results of JATOS.
 _BETWEEN_OBJECTS: Final = re.compile(r"[\s,\[\]]*")
+# Thousands that cannot be decimals: their mark is a space, or comes twice, or another follows.
+_GROUPED: Final = re.compile(
+    r"(?!-?\d+[.,]\d+$)(?P<whole>-?[1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)"
+    r"(?:(?!(?P=mark))[.,](?P<part>\d+))?"
+)
 
 _Line = tuple[int, Sequence[str]]
 
@@ -39,6 +44,8 @@ class Record:
     def number(self, column: str) -> str:
         """Return a cell with a decimal point. Among commas, "1,234" is unclear and is left."""
         cell = self.cells.get(column, "")
+        if grouped := _GROUPED.fullmatch(cell):
+            return re.sub(r"[^0-9-]", "", grouped["whole"]) + "." + (grouped["part"] or "0")
         unclear = not self.decimal_comma and re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", cell)
         return cell if unclear else cell.replace(",", ".")
 

@@ -31,7 +31,7 @@ def flagged_session(out, participant="p1", spoken=True, changes=None, **options)
 
 
 def write_result(folder, recordings, word="red", flagged=1):
-    """Format 1. `recordings` maps names to (rate, channels). In each, the voice starts at 500 ms."""
+    """Format 1. `recordings` maps names to (rate, channels). The voice starts at 500 ms."""
     (folder / "sound").mkdir()
     (folder / "out").mkdir()
     lines = [RESULT_HEADER]

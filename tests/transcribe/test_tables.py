@@ -169,6 +169,22 @@ def test_one_long_recording_is_cut_at_its_stimuli(folder, table):
     assert [*map(float, starts)] == pytest.approx([1.6, 5.2], abs=0.008)
 
 
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("1,234.5", "1234.5"),
+        ("1.234,5", "1234.5"),
+        ("1\N{NO-BREAK SPACE}234", "1234.0"),
+        ("1,234,567", "1234567.0"),
+        ("12,5", "12.5"),
+        ("1.234", "1.234"),
+        ("1,234", "1,234"),
+    ],
+)
+def test_thousands_are_read_only_where_they_cannot_be_decimals(cell, number):
+    assert records.Record(2, {"onset": cell}).number("onset") == number
+
+
 def test_a_stimulus_time_in_a_trials_own_file_is_used_only_when_named(folder):
     record(folder / "1.wav", (0.9, "red"))
     (folder / "t.csv").write_text("file,onset\n1.wav,250\n")

@@ -2,7 +2,7 @@
 
 import * as act from "./actions.js";
 import { byId } from "./render.js";
-import { batch, opinions, state, trial } from "./state.js";
+import { batch, describe, opinions, state, trial } from "./state.js";
 
 // On a Mac the Alt key types letters, and elsewhere the Ctrl key is the browser's.
 const IS_MAC = /Mac/.test(navigator.platform);
@@ -62,7 +62,7 @@ function wordRow() {
 function adoptRow() {
   const names = judges();
   const keyOf = (name) => SPARE.at(-1 - names.indexOf(name));
-  const adopt = ([name, one]) => letter(keyOf(name), name, () => act.decide(one), { answers: true });
+  const adopt = ([name, one]) => letter(keyOf(name), `${name}: ${describe(one)}`, () => act.decide(one), { answers: true });
   return opinions().filter(([name]) => keyOf(name)).map(adopt);
 }
 
