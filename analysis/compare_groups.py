@@ -1,43 +1,57 @@
-"""Test whether each effect differs between two groups of people, with Welch's t test.
+"""Test whether each effect differs between groups of people, with Welch's t test.
 
-Usage: python analysis/compare_groups.py PATH... [--by group]
+Usage: python analysis/compare_groups.py PATH... [--by group] [--rt-max MS] [--trim sd:2.5] ...
+
+Trials are left out as by `khromix analyze`: by the sessions' plan, and by the flags given here.
+If PATH is a folder of results, or its analysed_trials.csv, the trials that counted there are used.
 """
 
 import argparse
-
-from scipy import stats
+from pathlib import Path
 
 import khromix_exp
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="+", help="sessions or tables of trials")
-    parser.add_argument("--by", default="group", help="an --info key or a column with two values")
-    options = parser.parse_args()
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, help="sessions, tables of trials, or a folder of results")
+    add("--by", "--between", default="group", help="an --info key or a column")
+    for flag in ("--rt-min", "--rt-max", "--min-accuracy", "--min-trials", "--skip-first"):
+        add(flag, type=float)
+    for flag in ("--trim", "--drop-after-error", "--plan"):
+        add(flag)
+    for flag in ("--exclude", "--keep", "--drop", "--effect"):
+        add(flag, action="append")
+    add("--raw", action="store_true", default=None)
+    options = vars(parser.parse_args())
+    paths, group = options.pop("paths"), options.pop("by")
+    analysed = paths[0] / "analysed_trials.csv" if paths[0].is_dir() else paths[0]
+    if len(paths) == 1 and analysed.name == "analysed_trials.csv" and analysed.is_file():
+        paths = [analysed]
+        options |= {"raw": True, "keep": [*(options["keep"] or ()), "excluded="]}
     try:
-        analysis = khromix_exp.analyze(options.paths, by=options.by)
+        analysis = khromix_exp.analyze(paths, between=group, by=(), factor=(), **options)
     except khromix_exp.KhromixError as error:
         parser.error(str(error))
 
-    effects = analysis.participant_effects.query("transition == 'all'").dropna(subset="effect_ms")
-    group = effects.iloc[:, 0]  # the `by` column comes first
-    names = sorted(group.unique())
-    if len(names) != 2 or group.groupby(effects["participant"]).nunique().gt(1).any():
-        parser.error(f"--by {options.by} must put each person in one of two groups: {names}")
-
-    print(f"{'SIMULATED DATA. ' * analysis.simulated}{names[0]} - {names[1]}, uncorrected:")
-    for (task, effect), own in effects.groupby(["task", "effect"], sort=False):
-        first, second = (own["effect_ms"][group[own.index].eq(name)] for name in names)
-        if min(len(first), len(second)) < 2:
-            print(f"{task} {effect}: needs 2 people in each group")
-            continue
-        test = stats.ttest_ind(first, second, equal_var=False)
-        low, high = test.confidence_interval()
-        print(
-            f"{task} {effect}: {first.mean() - second.mean():.1f} ms [{low:.1f}, {high:.1f}], "
-            f"t({test.df:.1f}) = {test.statistic:.2f}, p = {test.pvalue:.3g}"
-        )
+    pairs = analysis.comparisons.query("measure == 'rt' and test == 'Welch'")
+    if pairs.empty:
+        parser.error(f"--by {group} must give two groups that have an effect in common")
+    for (first, second), own in pairs.groupby(["level_a", "level_b"], sort=False):
+        print(f"{'SIMULATED DATA. ' * analysis.simulated}{first} - {second}, uncorrected:")
+        for row in own.itertuples():
+            test = (
+                f"[{row.ci_low:.1f}, {row.ci_high:.1f}], t({row.df:.1f}) = {row.t:.2f}, "
+                f"p = {row.p:.3g}, d = {row.d:.2f}"
+            )
+            untested = "(a test needs 2 people in each group, who differ)"
+            print(
+                f"{row.task} {row.effect}: {row.difference:.1f} ms",
+                test if row.df > 0 else untested,
+            )
+    for caution in analysis.cautions:
+        print(f"Warning: {caution}")
 
 
 if __name__ == "__main__":

@@ -1,32 +1,86 @@
-"""What the data cannot tell, in words."""
+"""What may mislead in the results, and why some are missing, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any, Final
 
 import pandas as pd
 
+from khromix_exp.analysis import exgaussian
 from khromix_exp.analysis.clean import PARTICIPANT_REASONS, REASONS
+from khromix_exp.analysis.comparisons import MOST_COMPARED
+from khromix_exp.analysis.dataset import NO_WORD
 from khromix_exp.analysis.distributions import BINS
-from khromix_exp.analysis.effects import label
-from khromix_exp.analysis.pool import Summary
+from khromix_exp.analysis.effects import ALL
+from khromix_exp.analysis.factors import plain_name
+from khromix_exp.analysis.levels import NO_LEVEL
 from khromix_exp.analysis.reliability import LEAST_PEOPLE
+from khromix_exp.analysis.results import Results
+from khromix_exp.analysis.scorers import mixed_scorers
+from khromix_exp.analysis.words import counted, listed
+
+Note = tuple[int, str]
+_MOST_FLAGGED: Final = 0.25
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Return "a, b and c", cut short if the list is long."""
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def about_input(results: Results) -> Iterator[str]:
+    """Yield what is wrong with the trials as a whole."""
+    dataset, design, coded = results.dataset, results.design, results.trials
+    trials = dataset.trials
+    if "response_mode" in trials or "recogniser" in trials:
+        column = "response_mode" if "response_mode" in trials else "recogniser"
+        factors = [dataset.column(plain_name(n)) for n in (*design.within, *design.between)]
+        keyed = trials[column].eq("keys")[coded["in_design"] & trials[column].notna()]
+        mixed = keyed.groupby(coded["group_number"]).nunique().gt(1).any()
+        if mixed and column not in factors:
+            yield (
+                "Spoken and key-press trials are averaged together, and their effects differ. "
+                f"Give --by {column} to keep them apart, or --factor {column} to compare them."
+            )
+    if waiting := int((coded["status"].eq(NO_WORD) & coded["in_design"]).sum()):
+        yield (
+            f"The word of {counted(waiting, 'trial')} awaits review. Such a trial is neither right "
+            "nor wrong, and is left out until `khromix review` gives its word."
+        )
+    yield from mixed_scorers(dataset)
 
 
-def sequence_confound(sessions: Sequence[Summary], only_sessions: bool) -> str | None:
+def about_empty_cells(results: Results) -> Iterator[str]:
+    """Yield a warning for each group and task in which an empty cell distorts an effect."""
+    panels: dict[tuple[int, str], dict[str, Any]] = {}
+    for contrast, found in results.distortions.items():
+        group, task, transition, effect = contrast.keys.values()
+        if transition == ALL:
+            panels.setdefault((group, task), {})[results.label(task, effect)] = found
+    for (group, task), own in panels.items():
+        people = dict.fromkeys(name for found in own.values() for name in found.people)
+        cells = dict.fromkeys(cell for found in own.values() for cell in found.cells)
+        sizes = [
+            f"{name} is {found.pooled:.0f} ms, and "
+            + ("unknown" if pd.isna(found.matched) else f"{found.matched:.0f} ms")
+            for name, found in own.items()
+        ]
+        yield results.in_group(
+            group,
+            f"An empty cell distorts effects in {task.upper()}. For participant"
+            f"{'s' * (len(people) > 1)} {listed(people, 4)}, no trial counts in "
+            f"{listed(map('({})'.format, cells), 4, 'or')}, so unlike trials are compared. "
+            f"{sizes[0][0].upper()}{sizes[0][1:]} from like trials only"
+            f"{''.join(f'; {size}' for size in sizes[1:])}. Report the effects within a "
+            "transition or level instead, or leave such people out with --min-trials 1.",
+        )
+
+
+def sequence_confound(results: Results) -> str | None:
     """Return why the congruency sequence effect is confounded, or None if it is not."""
-    cards = [session.info["config"].get("cards", {}) for session in sessions]
-    if not all(card.get("color_sets") for card in cards):
+    if not results.effects["effect"].isin(["stroop", "sequence_effect"]).any():
+        return None
+    configs = [session.info["config"] for session in results.dataset.sessions]
+    if not all(own.get("stimuli") or own.get("cards", {}).get("color_sets") for own in configs):
         return (
             "The sequence effect is confounded with feature repetition: without alternating "
             "colour sets (cards.color_sets), words and inks repeat from one trial to the next."
         )
-    if not only_sessions:
+    if not configs or results.dataset.files or any(own.get("stimuli") for own in configs):
         return (
             "The sequence effect is confounded with feature repetition unless the design "
             "alternated two separate colour sets, which a table does not tell."
@@ -34,54 +88,113 @@ def sequence_confound(sessions: Sequence[Summary], only_sessions: bool) -> str |
     return None
 
 
-def about_people(people: pd.DataFrame) -> Iterator[str]:
-    for reason in PARTICIPANT_REASONS:
-        if names := list(people["participant"][people["excluded"].eq(reason)].unique()):
-            yield f"Excluded: {listed(names)} ({REASONS[reason]})."
+def notes(results: Results) -> list[str]:
+    """Return who was excluded, and the reason for each missing result."""
+    people = results.people
+    lines = [
+        f"Excluded: {listed(names)} ({REASONS[reason]})."
+        for reason in PARTICIPANT_REASONS
+        if len(names := people["participant"][people["excluded"].eq(reason)].unique())
+    ]
+    lines += [*results.design.notes, *_about_factors(results)]
+    alike: dict[str, list[int]] = {}
+    for group, text in (*_about_groups(results), *results.anova.notes, *_about_shapes(results)):
+        alike.setdefault(text, []).append(group)
+    lines += [results.in_group(groups, text) for text, groups in alike.items()]
+    sequence = results.effects["n"][results.effects["effect"].eq("sequence_effect")]
+    if sequence.any() and (confound := sequence_confound(results)):
+        lines.append(confound)
+    return list(dict.fromkeys(lines))
 
 
-def about_effects(effects: pd.DataFrame, people: pd.DataFrame) -> Iterator[str]:
-    """Both tables have the `group_number`."""
+def _names(results: Results, rows: pd.DataFrame) -> str:
+    pairs = rows[["task", "effect"]].drop_duplicates().to_numpy()
+    return listed(f"{task} {results.label(task, name)}" for task, name in pairs)
+
+
+def _about_groups(results: Results) -> Iterator[Note]:
+    people, trials = results.people, results.trials
     included = people[people["excluded"].eq("")].groupby("group_number").size()
-    overall = effects[effects["transition"].eq("all")]
-    if not overall["n"].any():
-        yield "No effect can be computed: no two conditions both have a trial that counts."
-        return
-    if included.max() == 1:
-        yield (
-            "With one participant there are only means. Intervals, tests and the ANOVA need 2 "
-            f"participants, and reliability needs {LEAST_PEOPLE}."
-        )
-    n, everyone = overall["n"], overall["group_number"].map(included)
-    cases = {
-        "Cannot be computed, as no one has a trial that counts in each condition": n.eq(0),
-        "From fewer than all participants, as some have an empty cell": n.between(1, everyone - 1),
-        "No interval or test, as there is one participant or no variance": n.ge(1)
-        & overall["t"].isna()
-        & (included.max() > 1),
-    }
-    for text, applies in cases.items():
-        pairs = overall[applies][["task", "effect"]].drop_duplicates().to_numpy()
-        if len(pairs):
-            yield f"{text}: {listed([f'{task} {label(task, name)}' for task, name in pairs])}."
+    overall = results.effects[results.effects["transition"].eq(ALL)]
+    waiting = (trials["needs_review"].eq(1) & trials["reviewed"].eq(0))[trials["in_design"]]
+    if "needs_review" in results.screening.rules and waiting.mean() > _MOST_FLAGGED:
+        yield -1, f"{waiting.mean():.0%} of the trials are flagged, and left out until reviewed."
+    for name, effect in results.catalogue.items():
+        if effect.named and name not in set(overall["effect"]):
+            yield -1, f"No effect {name}: no trial of its conditions ({effect.formula}) was run."
+    for group in range(len(results.groups)):
+        own, everyone = overall[overall["group_number"].eq(group)], included.get(group, 0)
+        if not own["n"].any():
+            advice = " Name one with --effect NAME=COLUMN:A,B." * overall.empty
+            cause = (
+                "no two conditions both have a trial that counts" if everyone else "no one is left"
+            )
+            yield group, f"No effect can be computed: {cause}.{advice}"
+            continue
+        if everyone == 1:
+            yield (
+                group,
+                "With one participant there are only means. Intervals, tests and the ANOVA need 2 "
+                f"participants, and reliability needs {LEAST_PEOPLE}.",
+            )
+        n, keys = own["n"], ["task", "effect"]
+        absent = overall[~overall.set_index(keys).index.isin(own.set_index(keys).index)]
+        cases = {
+            "Not given, as its conditions were not run": absent,
+            "Cannot be computed, as no one has a trial that counts in each condition": own[n.eq(0)],
+            "From fewer than all participants, as some have an empty cell": own[
+                n.between(1, everyone - 1)
+            ],
+            "No interval or test, as there is one participant or no variance": own[
+                n.ge(1) & own["t"].isna() & (everyone > 1)
+            ],
+        }
+        for text, rows in cases.items():
+            if len(rows):
+                yield group, f"{text}: {_names(results, rows)}."
 
 
-def about_anova(anova: pd.DataFrame, people: pd.DataFrame) -> Iterator[str]:
-    included = people[people["excluded"].eq("")].groupby("group_number").size()
-    tested = anova[anova["measure"].eq("rt")].groupby("group_number")["n"].first().to_dict()
-    for group, count in included[included.gt(1)].items():
-        where = " for one of the groups" * (len(included) > 1)
-        if group not in tested:
-            yield f"No ANOVA{where}: it needs 2 participants with a kept trial in every cell."
-        elif tested[group] < count:
-            lost = count - tested[group]
-            yield f"The ANOVA{where} leaves out {lost} of {count} participants, for an empty cell."
+def _about_factors(results: Results) -> Iterator[str]:
+    trials = results.trials[results.trials["in_design"]]
+    for factor in (*results.design.between, *results.design.within):
+        name, levels = plain_name(factor), set(trials[factor].unique()) - {NO_LEVEL}
+        without = trials["participant"][trials[factor].eq(NO_LEVEL)].unique()
+        if factor in results.design.between and len(without):
+            yield f"No {name} is given for {listed(without)}, who are left out of its tests."
+        if len(levels) < 2:
+            yield f"{name} is not tested: it has only {listed(levels) or 'empty cells'}."
+        elif len(levels) > MOST_COMPARED:
+            yield f"The levels of {name} are not compared in pairs: it has over {MOST_COMPARED}."
+    pairs = results.comparisons[results.comparisons["measure"].eq("rt")]
+    for (group, name), own in pairs[pairs["t"].isna()].groupby(["group_number", "factor"]):
+        if results.people["participant"].nunique() > 1:
+            yield results.in_group(
+                int(str(group)),
+                f"No test between some levels of {name}, for want of 2 participants or of "
+                f"variance: {_names(results, own)}.",
+            )
 
 
-def about_distributions(effects: pd.DataFrame, delta: pd.DataFrame) -> Iterator[str]:
-    tasks = effects["task"][effects["effect"].eq("stroop") & effects["n"].gt(0)].unique()
-    if missing := [task for task in tasks if task not in set(delta["task"])]:
-        yield (
-            f"No delta plot for {listed(missing)}: it needs {BINS} congruent and {BINS} "
-            "incongruent trials that count in a session."
-        )
+def _about_shapes(results: Results) -> Iterator[Note]:
+    """Yield the reasons for missing delta plots, fits and reliabilities."""
+    keys, split = ["group_number", "task", "effect"], results.split
+    shown = split.effects[split.effects["transition"].eq(ALL) & split.effects["n"].gt(0)]
+    named = [name for name, effect in results.catalogue.items() if effect.named]
+    due = shown[shown["effect"].isin(["stroop", *named])]
+    missing = due[~due.set_index(keys).index.isin(split.delta.set_index(keys).index)]
+    why = f"it needs {BINS} trials that count in each of its conditions in a session"
+    alike: dict[str, list[Any]] = {}
+    for group, own in missing.groupby("group_number"):
+        alike.setdefault(f"No delta plot for {_names(results, own)}: {why}.", []).append(group)
+    yield from ((-1, split.in_group(groups, text)) for text, groups in alike.items())
+    fits = split.exgaussian
+    bare = sorted(set(shown["group_number"]) - set(fits["group_number"]))
+    if bare:
+        why = f"each needs {exgaussian.LEAST_TRIALS} of a participant's trials in one condition"
+        yield -1, split.in_group(bare, f"No ex-Gaussian fits: {why}.")
+    halves = results.reliability
+    included = results.people[results.people["excluded"].eq("")].groupby("group_number").size()
+    lacking = halves[halves["r"].isna() & halves["group_number"].map(included).gt(1)]
+    why = f"it needs {LEAST_PEOPLE} participants who differ, with 2 trials in each condition"
+    for group, own in lacking.groupby("group_number"):
+        yield int(str(group)), f"No split-half reliability for {_names(results, own)}: {why}."

@@ -1,6 +1,6 @@
 """Which trials count, and why the others do not."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from khromix_exp.analysis.settings import Settings, parse_trim
+from khromix_exp.analysis.dataset import NO_WORD
+from khromix_exp.analysis.factors import BUILT_IN
+from khromix_exp.analysis.settings import Settings
+from khromix_exp.design.analysis_plan import parse_trim
 from khromix_exp.errors import KhromixError
 from khromix_exp.store.judgement import NOT_ANSWERS
 
@@ -16,6 +19,8 @@ Mask = NDArray[np.bool_]
 
 # In order: a trial to which several apply keeps the first.
 REASONS: Final = {
+    "not_chosen": "left out by --keep or --drop",
+    "later_attempt": "a further attempt at a trial",
     "not_a_trial": "a row with no condition, such as an instruction or a fixation",
     "practice": "practice",
     "unknown_label": "a condition that could not be read",
@@ -24,6 +29,7 @@ REASONS: Final = {
     "unrecognized": "speech that was not recognized",
     "fault": "an equipment fault",
     "rejected": "rejected by a reviewer",
+    NO_WORD: "timed, but its word awaits review",
     "unscored": "not marked right or wrong",
     "error": "a wrong answer",
     "no_time": "no reaction time",
@@ -45,8 +51,8 @@ PARTICIPANT_REASONS: Final = ("excluded_by_name", "low_accuracy", "too_few_trial
 LIMIT_REASONS: Final = ("too_fast", "too_slow")
 # These spoil the time of a trial, but it still counts as right or wrong.
 _TIME_REASONS: Final = ("no_response", "error", "no_time", "disfluent", "trimmed", *LIMIT_REASONS)
-_STATUSES: Final = (*NOT_ANSWERS, "unscored")
-_CELL: Final = ["task", "congruency", "transition"]
+_STATUSES: Final = (*NOT_ANSWERS, "unscored", NO_WORD)
+_KINDS: Final = ("not_chosen", "later_attempt", "not_a_trial", "unknown_label", "mystery")
 _MAD_TO_SD: Final = 1.4826
 
 
@@ -72,27 +78,31 @@ class Screening:
         counted = self.kept((*_TIME_REASONS, *ignoring))
         return np.where(counted, 100 * (1 - self.trials["correct"]), np.nan)
 
+    def of_excluded_people(self) -> Mask:
+        return ~self.kept([reason for reason in self.rules if reason not in PARTICIPANT_REASONS])
+
     def reasons(self) -> "pd.Series[str]":
         """The first reason that leaves each trial out, or "" for one that is kept."""
         names = [reason for reason in REASONS if reason in self.rules]
         first = np.select([self.rules[name] for name in names], list(range(len(names))), -1)
-        return pd.Series(np.array([*names, ""], dtype=object)[first], self.trials.index, dtype=str)
+        return pd.Series(pd.Series([*names, ""], dtype=str).array.take(first), self.trials.index)
 
 
-def screen(trials: pd.DataFrame, settings: Settings) -> Screening:
+def screen(trials: pd.DataFrame, settings: Settings, within: Sequence[str] = ()) -> Screening:
     """`trials` is as coding.code_trials() returns it."""
     rules = {name: np.asarray(rule, dtype=bool) for name, rule in _rules(trials, settings).items()}
     screening = Screening(trials, rules)
     if settings.trim:
-        rules["trimmed"] = outliers(trials, screening.times(), settings.trim)
-    for reason, people in _excluded_people(screening, settings).items():
+        kind, width = parse_trim(settings.trim)
+        rules["trimmed"] = distances(trials, screening.times(), kind) > width
+    for reason, people in _excluded_people(screening, settings, [*BUILT_IN, *within]).items():
         rules[reason] = trials["participant"].isin(people).to_numpy()
     return screening
 
 
 def _rules(trials: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     rules = {
-        **{kind: trials["kind"].eq(kind) for kind in ("not_a_trial", "unknown_label", "mystery")},
+        **{kind: trials["kind"].eq(kind) for kind in _KINDS},
         **{status: trials["status"].eq(status) for status in _STATUSES},
         "practice": trials["practice"].eq(1),
         "error": trials["correct"].eq(0),
@@ -106,7 +116,7 @@ def _rules(trials: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     unsure = mixed & (trials["own"] | (settings.drop_after_error is not None))
     return rules | {
         "warmup": trials["warmup"].eq(1),
-        "disfluent": trials["disfluency"].notna(),
+        "disfluent": trials["disfluent"],
         "needs_review": awaits_review(trials),
         "too_fast": trials["rt_ms"].le(settings.rt_min),
         "too_slow": trials["rt_ms"].ge(settings.rt_max or np.inf),
@@ -120,20 +130,22 @@ def awaits_review(trials: pd.DataFrame) -> "pd.Series[bool]":
     return trials["needs_review"].eq(1) & trials["reviewed"].eq(0)
 
 
-def outliers(trials: pd.DataFrame, times: NDArray[np.float64], trim: str) -> Mask:
-    """Return the times that lie far from the rest of their own session's cell, in one pass."""
-    kind, width = parse_trim(trim)
-    values, cells = pd.Series(times), trials["cell"].to_numpy()
-    centre = values.groupby(cells).transform("mean" if kind == "sd" else "median")
+def distances(trials: pd.DataFrame, times: NDArray[np.float64], kind: str) -> NDArray[np.float64]:
+    """Return how far each time lies from the rest of its session's cell, in SDs or MADs."""
+    values, numbers = pd.Series(times), trials["cell"].to_numpy()
+    cells = pd.Categorical.from_codes(numbers, pd.RangeIndex(numbers.max() + 1))
+    centre = values.groupby(cells, observed=False).transform("mean" if kind == "sd" else "median")
     distance = (values - centre).abs()
     if kind == "sd":
-        spread = values.groupby(cells).transform("std")
+        spread = values.groupby(cells, observed=False).transform("std")
     else:
-        spread = _MAD_TO_SD * distance.groupby(cells).transform("median")
-    return np.asarray(distance.gt(width * spread) & spread.gt(0))
+        spread = _MAD_TO_SD * distance.groupby(cells, observed=False).transform("median")
+    return np.asarray(distance / spread.where(spread.gt(0)))
 
 
-def _excluded_people(screening: Screening, settings: Settings) -> dict[str, Collection[str]]:
+def _excluded_people(
+    screening: Screening, settings: Settings, cell: list[str]
+) -> dict[str, Collection[str]]:
     trials = screening.trials
     for name in settings.exclude:
         if name not in trials["participant"].cat.categories:
@@ -147,10 +159,10 @@ def _excluded_people(screening: Screening, settings: Settings) -> dict[str, Coll
     if settings.min_trials:
         given = trials.assign(kept=screening.kept())
         given = given[given["in_design"] & given["transition"].ne("first")]
-        counts = given.groupby(["participant", *_CELL], observed=True)["kept"].sum().reset_index()
+        counts = given.groupby(["participant", *cell], observed=True)["kept"].sum().reset_index()
         # Someone who did a task's mixed or pure blocks at all should have each of their cells.
         counts["pure"] = counts["transition"].eq("pure")
         done = counts[["participant", "task", "pure"]].drop_duplicates()
-        due = done.merge(counts[[*_CELL, "pure"]].drop_duplicates()).merge(counts, how="left")
+        due = done.merge(counts[[*cell, "pure"]].drop_duplicates()).merge(counts, how="left")
         excluded["too_few_trials"] = due["participant"][due["kept"].fillna(0) < settings.min_trials]
     return excluded

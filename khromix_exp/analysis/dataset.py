@@ -1,122 +1,194 @@
 """Everything that was given to one analysis, as one table of trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Final
 
+import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.importers.cells import frame_sheet
 from khromix_exp.analysis.importers.files import Tables, read_tables, tables_in
 from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, Hints
+from khromix_exp.analysis.importers.suspects import pooled_tasks
 from khromix_exp.analysis.importers.trials import read_trials
+from khromix_exp.analysis.levels import Chooser
 from khromix_exp.analysis.limits import check_limit
-from khromix_exp.analysis.pool import Pool, Summary, check_not_mixed, incomplete, load_pool
+from khromix_exp.analysis.pool import Pool, Summary, check_not_mixed, incomplete
+from khromix_exp.analysis.settings import Settings
+from khromix_exp.analysis.words import counted, listed
 from khromix_exp.errors import KhromixError
 from khromix_exp.store.layout import SessionFolder
 
 SIMULATED_NOTICE: Final = "SIMULATED DATA: no person gave these answers."
-_DEFAULTS: Final = {"warmup": 0, "needs_review": 0, "reviewed": 0, "simulated": 0, "run": 1}
+# The status of a trial that was timed, and whose word no one has yet given.
+NO_WORD: Final = "no_word"
+NO_TRIALS: Final = ("not_chosen", "later_attempt", "not_a_trial")
+_DEFAULTS: Final = {"warmup": 0, "needs_review": 0, "reviewed": 0, "simulated": 0, "practice": 0}
 _FIRST_COLUMNS: Final = ("participant", "session", "block", "trial", "practice", "task")
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """In `trials`, `own` marks Khromix's rows; `kind` is "trial", or why a row is none."""
+    """In `trials`, `own` marks Khromix's rows; `kind` is "trial", or why a row is none.
+
+    `renamed` has the columns of a study's table that have one of our names, and their names here.
+    `scorings` say what scored the results of `khromix transcribe`.
+    """
 
     trials: pd.DataFrame
     sessions: Sequence[Summary] = ()
     info_columns: Sequence[str] = ()
+    renamed: Mapping[str, str] = field(default_factory=dict)
     files: Sequence[Path] = ()
     reading: Sequence[str] = ()
-    warnings: Sequence[str] = field(default_factory=list)
+    warnings: Sequence[str] = ()
+    scorings: Sequence[Mapping[str, Any]] = ()
 
     @property
     def simulated(self) -> bool:
         return bool(self.trials["simulated"].any())
 
+    def stored_column(self, name: str) -> str | None:
+        """Return the column that a session's config means."""
+        return self.renamed.get(name, name if name in self.trials else None)
 
-def load_paths(paths: Sequence[Path], hints: Hints) -> Dataset:
+    def column(self, name: str) -> str | None:
+        """Return the column that the user means. Theirs come before ours of the same name."""
+        names = {column: column for column in self.trials.columns if column not in ("kind", "own")}
+        names |= {c.removeprefix("info_"): c for c in names if c.startswith("info_")}
+        names |= self.renamed
+        alike = (column for own, column in names.items() if own.casefold() == name.casefold())
+        return names.get(name) or next(alike, None)
+
+    def require(self, name: str, flag: str) -> str:
+        if column := self.column(name):
+            return column
+        ours = ("participant", "correct", "rt_ms", "kind", "own", "status", "file", "practice")
+        known = [
+            c for c in self.trials.columns if c not in ours and 1 < self.trials[c].nunique() <= 12
+        ]
+        such = f", such as {listed([*self.info_columns, *known], 12, 'or')}" * bool(self.sessions)
+        raise KhromixError(
+            f"{flag} {name}: the data has no such column. Give a column of the table, or an "
+            f"--info key of the sessions{such}."
+        )
+
+
+def find_inputs(paths: Sequence[Path]) -> tuple[list[SessionFolder], list[Path]]:
+    """Return the sessions and the other tools' files in some paths, each once."""
     if not paths:
         raise KhromixError("There is nothing to analyse. Give a session folder or a table.")
-    folders: list[Path] = []
+    folders: dict[Path, SessionFolder] = {}
     files: dict[Path, Path] = {}
-    count = 0
     for path in paths:
         if not path.exists():
             raise KhromixError(f"{path} does not exist. Give a session, a table or a folder.")
         found = SessionFolder.find(path)
         # Other people's tables may be called trials.csv too.
         if any(folder.info.exists() or folder.plan.exists() for folder in found):
-            folders.append(path)
-            count += len(found)
+            folders.update({folder.path.resolve(): folder for folder in found})
             continue
         tables = tables_in(path) if path.is_dir() else [path]
         if not tables:
             raise KhromixError(f"{path} holds no session, and no CSV, TSV, xlsx or JSON table.")
         files.update({table.resolve(): table for table in tables})
-    check_limit("files or sessions", count + len(files), "The input")
-    read = read_tables(list(files.values()), paths, hints) if files else Tables()
-    dataset = _assemble(load_pool(folders) if folders else None, read)
-    if not files and (hints.columns or hints.labels or hints.rt_unit or hints.sheet):
-        unused = "--column, --label, --rt-unit and --sheet do not apply to Khromix's own sessions."
-        dataset = replace(dataset, warnings=[*dataset.warnings, unused])
-    return replace(dataset, files=list(files.values()))
+    check_limit("files or sessions", len(folders) + len(files), "The input")
+    return list(folders.values()), list(files.values())
 
 
 def from_pool(pool: Pool) -> Dataset:
-    return _assemble(pool, Tables())
+    return load(pool, [], [], Settings())
 
 
-def load_frame(frame: pd.DataFrame, hints: Hints) -> Dataset:
-    sheet = frame_sheet(frame)
-    trials = read_trials(sheet, hints)
-    notes = "\n  ".join(["Read a DataFrame:", *sheet.notes])
-    return _assemble(None, Tables([trials], [notes], sheet.warnings))
-
-
-def _assemble(pool: Pool | None, tables: Tables) -> Dataset:
-    parts, reading = list(tables.trials), list(tables.notes)
-    sessions, info_columns = (pool.sessions, pool.info_columns) if pool else ([], [])
+def load(
+    pool: Pool | None,
+    files: Sequence[Path] | pd.DataFrame,
+    asked_for: Sequence[Path],
+    settings: Settings,
+) -> Dataset:
+    hints, chooser = Hints.of(settings), Chooser(settings.keep, settings.drop)
+    if isinstance(files, pd.DataFrame):
+        sheet, files = frame_sheet(files), []
+        tables = Tables([read_trials(sheet, hints, chooser)])
+        tables.notes = ["\n  ".join(["Read a DataFrame:", *dict.fromkeys(sheet.notes)])]
+        tables.warnings = [*pooled_tasks([sheet.task_names]), *sheet.warnings]
+    else:
+        tables = read_tables(files, asked_for, hints, chooser) if files else Tables()
+    if tables.trials:
+        tables.warnings += [f"{label} matches no value." for label in hints.labels.unused]
+    dataset = Dataset(pd.DataFrame(), files=files, scorings=tables.scorings)
+    parts = tables.trials
     if pool:
-        kind = pool.trials["congruency"].isna().map({True: "mystery", False: "trial"})
-        correct = pool.trials["correct"].astype(float)
-        parts.insert(0, pool.trials.assign(kind=kind, own=True, correct=correct))
-        reading.insert(0, f"Read {len(sessions)} Khromix session{'s' * (len(sessions) > 1)}.")
+        known = {"sessions": pool.sessions, "info_columns": pool.info_columns}
+        dataset = replace(dataset, trials=pool.trials, renamed=pool.renamed, **known)  # type: ignore[arg-type]
+        parts = [_own_trials(dataset, hints, chooser), *parts]
+        tables.notes.insert(0, f"Read {counted(len(pool.sessions), 'Khromix session')}.")
     check_limit("rows", sum(map(len, parts)), "The input")
-    trials = _with_defaults(pd.concat(parts, ignore_index=True))
-    real = trials.loc[trials["kind"].ne("not_a_trial"), [*_FIRST_COLUMNS, "file", "simulated"]]
-    check_not_mixed(real[["file", "simulated"]].drop_duplicates().itertuples(index=False))
-    check_limit("participants", real["participant"].nunique(), "The input")
+    trials = pd.concat(parts, ignore_index=True)
+    is_real = ~trials["kind"].isin(NO_TRIALS)
+    if not is_real.any():
+        raise KhromixError(" ".join(["--keep and --drop leave no trial.", *chooser.idle()]))
+    trials = _with_defaults(trials, is_real)
+    real = trials.loc[is_real, [*_FIRST_COLUMNS, "file", "simulated"]]
+    if real["simulated"].nunique() > 1:
+        check_not_mixed(real[["file", "simulated"]].drop_duplicates().itertuples(index=False))
+    people = real["participant"].unique().tolist()
+    check_limit("participants", len(people), "The input")
     tasks = real["task"][real["practice"].eq(0)].nunique()
     check_limit("tasks", tasks, "The input", "If `task` holds something else, --column task=NONE.")
     if len(parts) > 1:
         _check_no_overlap(real)
-    warnings = [*incomplete(sessions), *tables.warnings, *_lookalikes(real["participant"])]
-    return Dataset(trials, sessions, info_columns, (), reading, warnings)
+    warnings = [
+        *chooser.idle(),
+        *tables.warnings,
+        *incomplete(dataset.sessions),
+        *_lookalikes(people),
+    ]
+    return replace(dataset, trials=trials, reading=tables.notes, warnings=warnings)
 
 
-def _with_defaults(trials: pd.DataFrame) -> pd.DataFrame:
+def _own_trials(dataset: Dataset, hints: Hints, chooser: Chooser) -> pd.DataFrame:
+    trials = dataset.trials
+    if "response_mode" not in trials or trials["response_mode"].isna().any():
+        modes = np.where(trials["recogniser"].eq("keys"), "keys", "voice")
+        trials = trials.assign(response_mode=modes)
+    dataset = replace(dataset, trials=trials)
+    named = {name: trials[dataset.require(name, "--keep or --drop")] for name in hints.choosing}
+    # A mystery card stays one, so that the trial after it is still known as such.
+    kinds = [trials["expected"].isna(), np.broadcast_to(chooser.unchosen(named), len(trials))]
+    kind = pd.Series(["trial", "mystery", "not_chosen"]).array.take(np.select(kinds, [1, 2], 0))
+    wordless = trials["response"].isna() & trials["expected"].notna()
+    return trials.assign(
+        kind=kind, own=True, correct=trials["correct"].astype(float), wordless=wordless
+    )
+
+
+def _with_defaults(trials: pd.DataFrame, is_real: "pd.Series[bool]") -> pd.DataFrame:
     for name in ("congruency", "disfluency", "cue"):
         if name not in trials:
             trials[name] = None
     for name in ("session", "block", "run"):
-        if name in trials:
-            trials[name] = _numbered(trials[name].fillna(1))
+        trials[name] = _numbered(trials[name]) if name in trials else 1
     for name, default in _DEFAULTS.items():
-        trials[name] = trials[name].fillna(default) if name in trials else default
-    flags = dict.fromkeys(["warmup", "needs_review", "reviewed", "simulated"], "int8")
+        trials[name] = trials[name].fillna(default).astype("int8") if name in trials else default
+    if "wordless" in trials:
+        waiting = trials.pop("wordless").eq(True) & trials["status"].isin(["ok", "unscored"])
+        trials["status"] = trials["status"].mask(waiting & is_real, NO_WORD)
+        trials["correct"] = trials["correct"].mask(waiting)
     first = [*_FIRST_COLUMNS, "congruency", "transition", "status", "correct", "rt_ms"]
-    return trials.astype(flags)[[*first, *trials.columns.difference(first, sort=False)]]
+    return trials[[*first, *trials.columns.difference(first, sort=False)]]
 
 
 def _numbered(labels: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return whole numbers if all labels are such, so that 10 follows 9; else text."""
+    """Return whole numbers if all labels are such, so that 10 follows 9; else text. None is 1."""
     codes, values = pd.factorize(labels)
-    texts = [str(value).removesuffix(".0") for value in values]
+    texts = [*(str(value).removesuffix(".0") for value in values), "1"]
     numeric = all(text.isdecimal() and len(text) < 18 for text in texts)
-    return pd.Series([*map(int, texts)] if numeric else texts).iloc[codes].set_axis(labels.index)
+    return pd.Series(
+        pd.Series([*map(int, texts)] if numeric else texts).array.take(codes), labels.index
+    )
 
 
 def _check_no_overlap(trials: pd.DataFrame) -> None:
@@ -134,8 +206,8 @@ def _check_no_overlap(trials: pd.DataFrame) -> None:
         )
 
 
-def _lookalikes(participants: "pd.Series[str]") -> list[str]:
-    ids = pd.Series(participants.unique(), dtype=object)
+def _lookalikes(participants: list[str]) -> list[str]:
+    ids = pd.Series(participants, dtype=object)
     alike = ids[ids.str.casefold().duplicated(keep=False)].tolist()
     if not alike:
         return []

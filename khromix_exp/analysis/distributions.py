@@ -1,4 +1,4 @@
-"""How the Stroop effect and accuracy change from fast answers to slow ones."""
+"""How effects and accuracy change from fast answers to slow ones."""
 
 from typing import Final
 
@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.clean import Screening
-from khromix_exp.analysis.effects import main_blocks, panels
-from khromix_exp.analysis.stats import Floats, one_sample
+from khromix_exp.analysis.effects import Contrasts, Term, main_blocks, panels
+from khromix_exp.analysis.stats import Floats, mean_by, one_sample
 
 BINS: Final = 5
 _QUANTILES: Final = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -22,23 +22,32 @@ _COLUMNS: Final = [
 ]
 
 
-def delta_table(screening: Screening) -> pd.DataFrame:
-    """Return incongruent - congruent at each quantile, against the mean of the two."""
-    rows = []
-    for keys, own in panels(screening.trials[_COLUMNS].assign(rt=screening.times())):
-        cells = _filled_cells(main_blocks(own))
-        if not {"congruent", "incongruent"} <= set(cells["congruency"].unique()):
+def delta_table(contrasts: Contrasts, times: Floats) -> pd.DataFrame:
+    """Return the Stroop effect and the named ones at each quantile, against the mean time there."""
+    rows, size = [], len(contrasts.people)
+    for contrast in contrasts.overall:
+        keys = contrast.keys
+        if not (contrast.effect.named or keys["effect"] == "stroop"):
             continue
-        split = cells.groupby(["participant", "unit", "congruency"], observed=True)["rt"]
-        quantiles = split.quantile(np.array(_QUANTILES)).unstack("congruency")
-        slow, fast = quantiles["incongruent"], quantiles["congruent"]
-        sessions = pd.DataFrame({"rt": (slow + fast) / 2, "delta": slow - fast}).dropna()
-        people = sessions.groupby(level=[0, 2], observed=True).mean()
-        for quantile, values in people.groupby(level=1):
-            n, *delta = _summary(values["delta"].to_numpy())
-            rows.append([*keys.values(), quantile, n, values["rt"].mean(), *delta])
-    columns = ["quantile", "n", "rt_ms", "delta_ms", "ci_low_ms", "ci_high_ms"]
+        slow, fast = (_quantiles(t, times, len(contrasts.person_of_unit)) for t in contrast.terms)
+        for quantile, one, other in zip(_QUANTILES, slow, fast, strict=True):
+            n, *delta = _summary(mean_by(contrasts.person_of_unit, one - other, size))
+            rt_ms = _summary(mean_by(contrasts.person_of_unit, (one + other) / 2, size))[1]
+            row = [keys["group_number"], keys["task"], quantile, n, rt_ms, *delta, keys["effect"]]
+            rows += [row] * bool(n)
+    columns = ["quantile", "n", "rt_ms", "delta_ms", "ci_low_ms", "ci_high_ms", "effect"]
     return pd.DataFrame(rows, columns=["group_number", "task", *columns])
+
+
+def _quantiles(term: Term, times: Floats, size: int) -> Floats:
+    """Return quantiles x sessions, with NaN for a session that has too few trials."""
+    term = term.only(~np.isnan(times[term.rows]))
+    ordered = times[term.rows][np.lexsort((times[term.rows], term.units))]
+    counts = np.bincount(term.units, minlength=size)
+    if not len(ordered):
+        return np.full((len(_QUANTILES), size), np.nan)
+    places = np.cumsum(counts) - counts + np.outer(_QUANTILES, counts - 1)
+    return np.where(counts >= BINS, np.interp(places, np.arange(len(ordered)), ordered), np.nan)
 
 
 def accuracy_table(screening: Screening) -> pd.DataFrame:

@@ -13,6 +13,7 @@ LIMITS: Final = {
     "participants": 100_000,
     "tasks": 12,
     "--by groups": 50,
+    "levels of a factor": 50,
 }
 
 

@@ -1,82 +1,129 @@
 """Many sessions as one table."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.limits import check_limit
 from khromix_exp.errors import KhromixError
-from khromix_exp.store.reader import Session, find_sessions, load_sessions
+from khromix_exp.store.info import read_info, table_columns
+from khromix_exp.store.layout import SessionFolder
+from khromix_exp.store.lots import Lot
+from khromix_exp.store.points import points_rows
+from khromix_exp.store.reader import find_sessions
 
 _MOST_NAMED = 10
-# Thousands of small tables take several times the memory of a few large ones.
-_SESSIONS_AT_ONCE = 100
-# Columns that the analysis adds or BIDS defines, which an --info key must not replace.
+# Reading a table takes several times the memory that it then needs.
+_SESSIONS_AT_ONCE = 500
+# Columns that the analysis adds. A study's table may have one of the same name.
+_ADDED = ("kind", "own", "file", "line", "excluded", "wordless")
+# With those that BIDS defines, none of which an --info key may replace.
 _RESERVED = (
-    *("kind", "own", "file", "line", "excluded"),
+    *(*_ADDED, "response_mode"),
     *("participant_id", "trial_type", "response_time", "onset", "duration", "stim_file"),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """A session without its trials. `cells` counts them by task, congruency and transition."""
+    """A session. Its trials are `length` rows of the `shared` table, from `start`."""
 
     path: Path
     info: dict[str, Any]
-    points: pd.DataFrame
+    points: Sequence[tuple[Any, ...]]
+    start: int
     length: int
-    cells: Counter[tuple[str, ...]]
+    shared: pd.DataFrame = field(repr=False)
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        return self.shared.iloc[self.start : self.start + self.length]
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """`trials` has the stored columns, one for each --info key, and the session's `file`."""
+    """`trials` has the stored columns, one for each --info key, and the session's `file`.
+
+    `renamed` gives the name here of each stored column that has one of the analysis's names.
+    """
 
     trials: pd.DataFrame
     sessions: list[Summary]
     info_columns: list[str]
+    renamed: dict[str, str]
+
+
+def trials_of(sessions: Sequence[Summary]) -> pd.DataFrame:
+    """Return the stored trials of some of a pool's sessions, and in `sitting` the place of each."""
+    rows = np.concatenate([np.arange(own.start, own.start + own.length) for own in sessions])
+    places = np.repeat(range(len(sessions)), [own.length for own in sessions])
+    shared = sessions[0].shared
+    return (shared if len(rows) == len(shared) else shared.iloc[rows]).assign(sitting=places)
 
 
 def load_pool(paths: Sequence[Path]) -> Pool:
-    folders = [folder.path for folder in find_sessions(paths)]
+    folders = find_sessions(paths)
     check_limit("files or sessions", len(folders), "The input")
-    summaries: dict[tuple[str, int], Summary] = {}
-    parts = []
-    for start in range(0, len(folders), _SESSIONS_AT_ONCE):
-        sessions = load_sessions(folders[start : start + _SESSIONS_AT_ONCE])
-        for session in sessions:
-            key = session.info["participant"], session.info["session"]
-            if key in summaries:
-                load_sessions([summaries[key].path, session.path])  # which refuses the twins
-            summaries[key] = _summary(session)
-        if filled := [session.trials for session in sessions if len(session.trials)]:
-            parts.append(_joined(filled))
-    if not parts:
-        raise KhromixError(f"{folders[0]} holds no trial yet.")
-    trials, listed = pd.concat(parts, ignore_index=True), list(summaries.values())
-    info_columns = _add_info(trials, listed)
-    files = pd.Series([str(session.path) for session in listed], dtype=object)
-    trials["file"] = files.repeat([session.length for session in listed]).to_numpy()
-    return Pool(trials, listed, info_columns)
+    return read_pool(folders)
 
 
-def _summary(session: Session) -> Summary:
-    rows = session.trials[["practice", "warmup", "task", "congruency", "transition"]].dropna()
-    cells = Counter(tuple(row[2:]) for row in rows.to_numpy().tolist() if not any(row[:2]))
-    return Summary(session.path, session.info, session.points, len(session.trials), cells)
+def read_pool(folders: Sequence[SessionFolder]) -> Pool:
+    lots = list(_lots(folders))
+    parts = [lot.judged() for lot in lots]
+    if not any(map(len, parts)):
+        raise KhromixError(f"{folders[0].path} holds no trial yet.")
+    stored = pd.concat(list(filter(len, parts)), ignore_index=True)
+    points = defaultdict(list)
+    for row in points_rows(stored):
+        points[row[:2]].append(row)
+    sessions, start = [], 0
+    for lot, part in zip(lots, parts, strict=True):
+        lengths = np.bincount(part.index.to_numpy(dtype=int), minlength=len(lot.folders)).tolist()
+        for folder, info, length in zip(lot.folders, lot.infos, lengths, strict=True):
+            won = points[info["participant"], info["session"]]
+            sessions.append(Summary(folder.path, info, won, start, length, stored))
+            start += length
+    renamed = {name: _free(name, "table_", stored) for name in _ADDED if name in stored}
+    trials = stored.rename(columns=renamed)
+    info_columns = _add_info(trials, sessions)
+    trials["file"] = _repeated(pd.Series([str(own.path) for own in sessions]), sessions)
+    return Pool(trials, sessions, info_columns, renamed)
 
 
-def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Join tables so that each distinct text is stored once, and no piece of them is kept."""
-    joined = pd.concat(tables, ignore_index=True)
-    for name in joined.select_dtypes(exclude="number").columns:
-        joined[name] = joined[name].astype("category").astype(joined[name].dtype)
-    return joined
+def _lots(folders: Sequence[SessionFolder]) -> Iterator[Lot]:
+    seen: dict[tuple[str, int], SessionFolder] = {}
+    alike: dict[Any, list[tuple[SessionFolder, dict[str, Any]]]] = defaultdict(list)
+    for folder in folders:
+        info = read_info(folder)
+        twin = seen.setdefault((info["participant"], info["session"]), folder)
+        if twin is not folder:
+            raise KhromixError(
+                f"{twin.path} and {folder.path} are both session {info['session']} of participant "
+                f"{info['participant']}. Give only one of them."
+            )
+        own = alike[info["format_version"], tuple(table_columns(info))]
+        # A config can hold a whole table of items, so equal ones are kept once.
+        if own and own[-1][1]["config"] == info["config"]:
+            info["config"] = own[-1][1]["config"]
+        own.append((folder, info))
+    for own in alike.values():
+        for start in range(0, len(own), _SESSIONS_AT_ONCE):
+            yield Lot(*zip(*own[start : start + _SESSIONS_AT_ONCE], strict=True))
+
+
+def _free(name: str, prefix: str, trials: pd.DataFrame) -> str:
+    while name in trials or name in _RESERVED:
+        name = prefix + name
+    return name
+
+
+def _repeated(values: "pd.Series[Any]", sessions: Sequence[Summary]) -> Any:
+    return values.array.repeat([session.length for session in sessions])
 
 
 def _add_info(trials: pd.DataFrame, sessions: Sequence[Summary]) -> list[str]:
@@ -90,8 +137,8 @@ def _add_info(trials: pd.DataFrame, sessions: Sequence[Summary]) -> list[str]:
         known = values.where(
             values.notna() | own.transform("nunique").ne(1), own.transform("first")
         )
-        names.append(f"info_{key}" if key in trials or key in _RESERVED else str(key))
-        trials[names[-1]] = known.repeat([session.length for session in sessions]).to_numpy()
+        names.append(_free(str(key), "info_", trials))
+        trials[names[-1]] = _repeated(known.infer_objects(), sessions)
     return names
 
 

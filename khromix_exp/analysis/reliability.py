@@ -11,7 +11,7 @@ from khromix_exp.analysis.stats import ICC_COLUMNS, Floats, intraclass
 
 SPLITS: Final = 1_000
 LEAST_PEOPLE: Final = 3
-_SPLITS_AT_ONCE: Final = 50
+_SPLITS_AT_ONCE: Final = 200
 _SEED: Final = 1935
 _KEYS: Final = ["group_number", "task", "effect"]
 
@@ -19,7 +19,7 @@ _KEYS: Final = ["group_number", "task", "effect"]
 def split_half_table(contrasts: Contrasts, times: Floats) -> pd.DataFrame:
     """Halve each session's trials at random within each condition, many times over."""
     rows = []
-    for contrast in contrasts.overall():
+    for contrast in contrasts.overall:
         n, r = _half_correlations(contrasts, contrast, times)
         result = [np.nan] * 4
         if len(r):
@@ -34,8 +34,8 @@ def _half_correlations(
     contrasts: Contrasts, contrast: Contrast, times: Floats
 ) -> tuple[int, Floats]:
     size, rng = len(contrasts.person_of_unit), np.random.default_rng(_SEED)
-    terms = [(sign, rows[~np.isnan(times[rows])]) for sign, rows in contrast.terms]
-    counts = [np.bincount(contrasts.units[rows], minlength=size) for _, rows in terms]
+    terms = [term.only(~np.isnan(times[term.rows])) for term in contrast.terms]
+    counts = [np.bincount(term.units, minlength=size) for term in terms]
     usable = np.min(counts, axis=0) >= 2
     _, people, sessions = np.unique(
         contrasts.person_of_unit[usable], return_inverse=True, return_counts=True
@@ -47,8 +47,8 @@ def _half_correlations(
     )
     # Sessions with equally many trials form one matrix, which a matrix product then halves.
     batches = []
-    for (sign, rows), count in zip(terms, counts, strict=True):
-        values = sign * times[rows[np.argsort(contrasts.units[rows], kind="stable")]]
+    for term, count in zip(terms, counts, strict=True):
+        values = term.sign * times[term.rows[np.argsort(term.units, kind="stable")]]
         starts = np.cumsum(count) - count
         for n in np.unique(count[usable]):
             units = np.flatnonzero(usable & (count == n))
@@ -61,9 +61,9 @@ def _half_correlations(
             n = values.shape[1]
             chosen = rng.permuted(np.tile(np.arange(n) < n // 2, (_SPLITS_AT_ONCE, 1)), axis=1)
             # Each row is shuffled by itself, so that sessions do not share their splits.
-            sums = rng.permuted(values, axis=1) @ chosen.T.astype(float)
-            first[units] += sums / (n // 2)
-            second[units] += (values.sum(axis=1, keepdims=True) - sums) / (n - n // 2)
+            shuffled = rng.permuted(values, axis=1)
+            first[units] += shuffled @ (chosen.T / (n // 2))
+            second[units] += shuffled @ (~chosen.T / (n - n // 2))
         correlations.append(_correlate(averaging @ first, averaging @ second))
     r = np.concatenate(correlations)
     return len(sessions), r[~np.isnan(r)]
@@ -71,8 +71,10 @@ def _half_correlations(
 
 def _correlate(first: Floats, second: Floats) -> Floats:
     """Return the correlation of each column with its like, or NaN where one does not vary."""
-    spread = first.std(axis=0) * second.std(axis=0)
-    covariance = np.mean((first - first.mean(axis=0)) * (second - second.mean(axis=0)), axis=0)
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    pairs = ((first, first), (second, second), (first, second))
+    one, other, covariance = (np.einsum("ij,ij->j", *pair) / len(first) for pair in pairs)
+    spread = np.sqrt(one * other)
     return np.asarray(covariance / np.where(spread > 1e-12, spread, np.nan))
 
 
@@ -81,7 +83,7 @@ def retest_table(contrasts: Contrasts, times: Floats) -> pd.DataFrame:
     person, rows = contrasts.person_of_unit, []
     occasion = np.arange(len(person)) - np.searchsorted(person, person)
     seconds = np.flatnonzero(occasion == 1)
-    for contrast in contrasts.overall() if len(seconds) else []:
+    for contrast in contrasts.overall if len(seconds) else []:
         effects = contrasts.by_session(contrast, times)
         pairs = np.column_stack([effects[seconds - 1], effects[seconds]])
         pairs = pairs[~np.isnan(pairs).any(axis=1)]

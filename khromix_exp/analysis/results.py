@@ -1,201 +1,237 @@
-"""One analysis: its tables, each computed when first asked for."""
+"""One analysis: its tables, each computed when first asked for.
 
+Here a group is its `group_number`, and a user's own names have a prefix, so that none of them can
+collide with ours. `named()` gives a table as the user sees it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Final
 
 import pandas as pd
 
-from khromix_exp.analysis import caveats, conditions, distributions, reliability
-from khromix_exp.analysis.clean import REASONS, screen
-from khromix_exp.analysis.coding import by_columns, code_trials, natural
+from khromix_exp.analysis import conditions, distributions, reliability
+from khromix_exp.analysis.anova import Anova, run_anova
+from khromix_exp.analysis.balance import Distortion, distortion
+from khromix_exp.analysis.clean import REASONS, Screening, screen
+from khromix_exp.analysis.coding import code_trials, split
+from khromix_exp.analysis.comparisons import level_tables
 from khromix_exp.analysis.dataset import Dataset
-from khromix_exp.analysis.effects import Contrasts
-from khromix_exp.analysis.importers.hints import Hints
-from khromix_exp.analysis.people import people_table
+from khromix_exp.analysis.effects import Contrast, Contrasts, Effect, catalogue
+from khromix_exp.analysis.exgaussian import exgaussian_table
+from khromix_exp.analysis.factors import FACTOR, Design, find_design, plain_name
+from khromix_exp.analysis.levels import as_levels, natural
+from khromix_exp.analysis.people import INFO, people_table
 from khromix_exp.analysis.sensitivity import sensitivity_table
 from khromix_exp.analysis.settings import Settings
+from khromix_exp.analysis.stats import Floats, bayes_factor
+from khromix_exp.analysis.words import listed
 from khromix_exp.store.points import POINTS_COLUMNS
 
+_REVERSIBLE: Final = ("stroop", "interference", "facilitation")
 
+
+@dataclass(frozen=True, eq=False)
 class Results:
-    """An analysis's results. Each table is the file of its name; docs/analysis.md explains them.
+    """`groups` has a row of labels for each `group_number`."""
 
-    The columns given as `by` come first in each, and `simulated` comes last.
-    """
+    dataset: Dataset
+    settings: Settings
+    design: Design
+    screening: Screening
+    groups: pd.DataFrame
 
-    def __init__(self, dataset: Dataset, settings: Settings, hints: Hints) -> None:
-        self._dataset, self._settings, self._hints = dataset, settings, hints
-        self._by = by_columns(dataset.trials, settings.by)
-        coded, self._groups = code_trials(dataset.trials, self._by)
-        self._screening = screen(coded, settings)
-        self._contrasts = Contrasts(coded)
-        self._times, self._errors = self._screening.times(), self._screening.errors()
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Settings) -> "Results":
+        design = find_design(dataset, settings)
+        coded, groups = code_trials(dataset.trials, design.by, design)
+        return cls(dataset, settings, design, screen(coded, settings, design.within), groups)
+
+    @cached_property
+    def split(self) -> "Results":
+        """The same with each --between group apart, as means and plots show them."""
+        if not self.design.between:
+            return self
+        labels: dict[str, Any] = {n: as_levels(self.dataset.trials[n]) for n in self.design.by}
+        labels |= {plain_name(factor): self.trials[factor] for factor in self.design.between}
+        numbers, groups = split(labels, self.trials["in_design"])
+        screening = replace(self.screening, trials=self.trials.assign(group_number=numbers))
+        design = replace(self.design, between=[])
+        return replace(self, design=design, screening=screening, groups=groups)
 
     @property
-    def simulated(self) -> bool:
-        """Whether the data come from no person."""
-        return self._dataset.simulated
+    def trials(self) -> pd.DataFrame:
+        return self.screening.trials
+
+    @cached_property
+    def catalogue(self) -> dict[str, Effect]:
+        return catalogue(self.design.effects)
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        return Contrasts(self.trials, self.catalogue)
+
+    @cached_property
+    def times(self) -> Floats:
+        return self.screening.times()
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.screening.errors()
+
+    @cached_property
+    def distortions(self) -> dict[Contrast, Distortion]:
+        return self._distortions(self.times)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """The group's effects on reaction time, for each task and transition."""
-        return self._public(self._effects)
+        return self._tested(self.times, "ms", self.distortions)
 
     @cached_property
     def error_effects(self) -> pd.DataFrame:
-        """The same on error rates, in percentage points."""
-        return self._public(self._contrasts.group_table(self._errors, "pct"))
-
-    @cached_property
-    def participants(self) -> pd.DataFrame:
-        """A row for each participant, with a column for each effect."""
-        return self._public(self._people)
+        return self._tested(self.errors, "pct", self._distortions(self.errors))
 
     @cached_property
     def participant_effects(self) -> pd.DataFrame:
-        """A row for each participant, task, transition and effect."""
-        return self._public(self._participant_effects)
+        return self.contrasts.participant_table(self.times, self.errors)
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        dataset = self.dataset
+        between = {plain_name(factor): self.trials[factor] for factor in self.design.between}
+        taken = [*self.design.by, *map(dataset.column, between)]
+        info = {name: dataset.trials[name] for name in dataset.info_columns if name not in taken}
+        return people_table(self.screening, between | info, self.participant_effects, self.points)
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """Each participant's means in each task x congruency x transition."""
-        return self._public(self._cells)
+        return conditions.cell_table(self.screening, self.design.within)
 
     @cached_property
     def conditions(self) -> pd.DataFrame:
-        """The group's means in those cells, with the shares flagged and unrecognized."""
-        return self._public(conditions.condition_table(self._cells))
+        return conditions.condition_table(self.cells, self.design.within)
 
     @cached_property
-    def anova(self) -> pd.DataFrame:
-        """Repeated-measures ANOVAs of times and errors, with the Greenhouse-Geisser correction."""
-        return self._public(self._anova)
+    def anova(self) -> Anova:
+        return run_anova(self.screening, self.design)
+
+    @property
+    def level_effects(self) -> pd.DataFrame:
+        return self._levels[0]
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        return self._levels[1]
 
     @cached_property
     def delta(self) -> pd.DataFrame:
-        """The Stroop effect at five quantiles of reaction time."""
-        return self._public(distributions.delta_table(self._screening))
+        return distributions.delta_table(self.contrasts, self.times)
 
     @cached_property
     def conditional_accuracy(self) -> pd.DataFrame:
-        """Accuracy in five bins of reaction time."""
-        return self._public(distributions.accuracy_table(self._screening))
+        return distributions.accuracy_table(self.screening)
+
+    @cached_property
+    def exgaussian(self) -> pd.DataFrame:
+        return exgaussian_table(self.screening, self.design.within)
 
     @cached_property
     def reliability(self) -> pd.DataFrame:
-        """Split-half reliability by permutation."""
-        return self._public(reliability.split_half_table(self._contrasts, self._times))
+        return reliability.split_half_table(self.contrasts, self.times)
 
     @cached_property
     def retest(self) -> pd.DataFrame:
-        """Test-retest ICCs between people's first two sessions."""
-        return self._public(reliability.retest_table(self._contrasts, self._times))
+        return reliability.retest_table(self.contrasts, self.times)
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
-        """The effects under other trimming, and with and without flagged trials."""
-        return self._public(sensitivity_table(self._screening, self._contrasts))
+        return sensitivity_table(self.screening, self.contrasts)
+
+    @cached_property
+    def reasons(self) -> "pd.Series[str]":
+        return self.screening.reasons()
 
     @cached_property
     def exclusions(self) -> pd.DataFrame:
-        """How many rows of the input were kept, and how many were left out for each reason."""
-        counts = self.trials["excluded"].value_counts()
+        counts = self.reasons.value_counts()
         rows = [("kept", counts.get("", 0), "counts toward reaction times")]
         rows += [(name, counts[name], text) for name, text in REASONS.items() if name in counts]
         table = pd.DataFrame(rows, columns=["reason", "trials", "meaning"])
         table.insert(2, "share_pct", 100 * table["trials"] / len(self.trials))
-        return table.assign(simulated=int(self.simulated))
+        return table
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """Points for each block, beside those of perfect play."""
-        return self._public(self._points)
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        """Every row of the input. `excluded` is the reason why it does not count, or ""."""
-        trials = self._dataset.trials.drop(columns=["kind", "own"])
-        return trials.assign(excluded=self._screening.reasons())
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """What these data cannot tell, and who was excluded."""
-        notes = [
-            *caveats.about_people(self._people),
-            *caveats.about_effects(self._effects, self._people),
-            *caveats.about_anova(self._anova, self._people),
-            *caveats.about_distributions(self._effects, self.delta),
-        ]
-        if (
-            self._confound
-            and self._effects["n"][self._effects["effect"].eq("sequence_effect")].any()
-        ):
-            notes.append(self._confound)
-        return list(dict.fromkeys(notes))
-
-    @property
-    def reading(self) -> list[str]:
-        """How the input was read: which column is which, and in what unit."""
-        return list(self._dataset.reading)
-
-    @cached_property
-    def _effects(self) -> pd.DataFrame:
-        return self._contrasts.group_table(self._times, "ms")
-
-    @cached_property
-    def _participant_effects(self) -> pd.DataFrame:
-        return self._contrasts.participant_table(self._times, self._errors)
-
-    @cached_property
-    def _cells(self) -> pd.DataFrame:
-        return conditions.cell_table(self._screening)
-
-    @cached_property
-    def _anova(self) -> pd.DataFrame:
-        return conditions.anova_table(self._cells)
-
-    @cached_property
-    def _people(self) -> pd.DataFrame:
-        names = [name for name in self._dataset.info_columns if name not in self._by]
-        info = self._dataset.trials[names]
-        return people_table(self._screening, info, self._participant_effects, self._points)
-
-    @cached_property
-    def _points(self) -> pd.DataFrame:
         """A block that lies in several groups is listed in each."""
-        sessions = sorted(self._dataset.sessions, key=lambda own: natural(own.info["participant"]))
-        scored = [session.points for session in sessions if len(session.points)]
-        if not scored:
-            return pd.DataFrame(columns=["group_number", *POINTS_COLUMNS])
-        coded, keys = self._screening.trials, POINTS_COLUMNS[:3]
-        blocks = self._dataset.trials[keys].astype(str).assign(group_number=coded["group_number"])
-        points = pd.concat(scored, ignore_index=True)
-        places = (
-            points[keys]
-            .astype(str)
-            .reset_index()
-            .merge(blocks[coded["in_design"]].drop_duplicates())
+        sessions = sorted(self.dataset.sessions, key=lambda own: natural(own.info["participant"]))
+        points = pd.DataFrame(
+            [row for own in sessions for row in own.points], columns=POINTS_COLUMNS
         )
+        if points.empty:
+            return points.assign(group_number=0)
+        keys = POINTS_COLUMNS[:3]
+        blocks = self.dataset.trials[keys].assign(group_number=self.trials["group_number"])
+        blocks = blocks[self.trials["in_design"]].drop_duplicates().astype(dict.fromkeys(keys, str))
+        places = points[keys].astype(str).reset_index().merge(blocks)
         return points.iloc[places["index"]].assign(group_number=places["group_number"].to_numpy())
 
-    @cached_property
-    def _confound(self) -> str | None:
-        if not self._effects["effect"].eq("stroop").any():
-            return None
-        sessions = self._dataset.sessions
-        return caveats.sequence_confound(sessions, bool(sessions) and not self._dataset.files)
+    def label(self, task: str, effect: str) -> str:
+        """Reading the word despite its ink gives the reverse Stroop effects."""
+        own = self.catalogue[effect]
+        reverse = task == "name" and effect in _REVERSIBLE and not own.named
+        return f"{'reverse ' * reverse}{own.label}"
 
-    def _public(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Put the `by` values in place of the group's number, and label simulated results."""
+    def group_name(self, group: int) -> str:
+        """Return "" if the results are not split."""
+        return ", ".join(f"{name} {value}" for name, value in self.groups.iloc[group].items())
+
+    def in_group(self, groups: int | Sequence[int], text: str) -> str:
+        """Say which groups a sentence is about. -1 stands for the whole study."""
+        numbers = groups if isinstance(groups, Sequence) else [groups]
+        names = [name for group in numbers if group >= 0 and (name := self.group_name(group))]
+        return f"In {listed(names, 50)}: {text}" if names else text
+
+    def named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Put the groups' labels and the user's own names in, and mark simulated results."""
         table = table.reset_index(drop=True)
-        labels = self._groups.iloc[table.pop("group_number").to_numpy(dtype=int)].reset_index(
-            drop=True
-        )
+        labels = self.groups.iloc[table.pop("group_number").to_numpy(dtype=int)]
         # Points have a session and a block of their own.
         labels = labels.drop(
-            columns=table.columns.intersection(["session", "block"]), errors="ignore"
+            columns=[n for n in ("session", "block") if n in table], errors="ignore"
         )
-        labels = labels.rename(columns=lambda name: f"by_{name}" if name in table else name)
-        texts = dict.fromkeys(table.select_dtypes("category").columns, str)
-        return pd.concat([labels, table.astype(texts)], axis=1).assign(
-            simulated=int(self.simulated)
+        taken = {*table.columns, "simulated", "points", "perfect_points"}
+
+        def free(name: str, prefix: str) -> str:
+            while name in taken:
+                name = prefix + name
+            taken.add(name)
+            return name
+
+        labels = labels.reset_index(drop=True).rename(columns=lambda name: free(name, "by_"))
+        table = table.astype(dict.fromkeys(table.select_dtypes("category").columns, str))
+        for mark, prefix in ((FACTOR, "factor_"), (INFO, "info_")):
+            own = [name for name in table.columns if name.startswith(mark)]
+            table = table.rename(columns={n: free(n.removeprefix(mark), prefix) for n in own})
+        return pd.concat([labels, table], axis=1).assign(simulated=int(self.dataset.simulated))
+
+    @cached_property
+    def _levels(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return level_tables(self.trials, self.contrasts, self.design, self.times, self.errors)
+
+    def _distortions(self, values: Floats) -> dict[Contrast, Distortion]:
+        found = {
+            own: distortion(self.trials, self.contrasts, own, values, self.design.within)
+            for own in self.contrasts.all
+        }
+        return {contrast: own for contrast, own in found.items() if own}
+
+    def _tested(self, values: Floats, unit: str, found: dict[Contrast, Distortion]) -> pd.DataFrame:
+        table = self.contrasts.group_table(values, unit)
+        tests = zip(table["t"], table["n"], strict=True)
+        return table.assign(
+            bf10=pd.Series([bayes_factor(t, n, n - 1) for t, n in tests], dtype=float),
+            caution=[
+                found[own].caution(unit) if own in found else "" for own in self.contrasts.all
+            ],
         )

@@ -18,6 +18,8 @@ TABLES: Final = {
     for name in (
         "effects",
         "error_effects",
+        "level_effects",
+        "comparisons",
         "participants",
         "participant_effects",
         "cells",
@@ -25,6 +27,7 @@ TABLES: Final = {
         "anova",
         "delta",
         "conditional_accuracy",
+        "exgaussian",
         "reliability",
         "retest",
         "sensitivity",
@@ -34,16 +37,30 @@ TABLES: Final = {
 } | {"analysed_trials.csv": "trials"}
 REPORT: Final = "report.html"
 _RECORD: Final = "analysis.json"
-_FILES: Final = (_RECORD, *TABLES, REPORT)
+PAPER: Final = "paper.txt"
+FIGURES: Final = {
+    name: (f"figures/{name}.pdf", f"figures/{name}.png")
+    for name in ("effects", "means", "distributions", "trimming")
+}
+_FILES: Final = (_RECORD, *TABLES, REPORT, PAPER, *(f for own in FIGURES.values() for f in own))
+_LATER: Final = (
+    "level_effects.csv",
+    "comparisons.csv",
+    "exgaussian.csv",
+    *_FILES[_FILES.index(PAPER) :],
+)
 _SIGNATURE: Final = {"written_by": "khromix analyze"}
 
 
 def is_result(file: Path) -> bool:
     """Say whether an analysis wrote this file."""
-    if file.name in _FILES:
-        with suppress(OSError, ValueError, AttributeError):
-            record = json.loads(file.with_name(_RECORD).read_text(encoding="utf-8"))
-            return bool(record.items() >= _SIGNATURE.items())
+    for name in filter(file.match, _FILES):
+        with suppress(OSError, ValueError, AttributeError, TypeError):
+            folder = file.parents[name.count("/")]
+            record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
+            # The first release kept no list, and wrote none of the later files.
+            ours = name in record["files"] if "files" in record else name not in _LATER
+            return ours and bool(record.items() >= _SIGNATURE.items())
     return False
 
 
@@ -60,20 +77,28 @@ def check_out(out: Path, inputs: Sequence[Path] = ()) -> None:
 
 
 def save_results(
-    out: Path, tables: Mapping[str, pd.DataFrame], report: str, record: Mapping[str, Any]
+    out: Path,
+    tables: Mapping[str, pd.DataFrame],
+    files: Mapping[str, bytes],
+    record: Mapping[str, Any],
 ) -> None:
     """Write everything aside first, so that a full disk leaves the earlier results whole."""
     with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
+        for name in files:
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
         for name in _FILES:
             if (out / name).exists():
                 (out / name).open("ab").close()  # fails now if a spreadsheet holds it
         # Published last to first. The record leads, so that a kill leaves files known as ours.
-        names = _FILES[::-1]
+        names = [name for name in _FILES[::-1] if name in (_RECORD, *tables, *files)]
         with ExitStack() as drafts:
             draft = {name: drafts.enter_context(durable.replacing(out / name)) for name in names}
             for name, table in tables.items():
                 write_table(table, draft[name])
-            draft[REPORT].write_text(report, encoding="utf-8")
-            text = json.dumps(_SIGNATURE | dict(record), indent=2, default=str)
+            for name, content in files.items():
+                draft[name].write_bytes(content)
+            text = json.dumps({**_SIGNATURE, **record, "files": names}, indent=2, default=str)
             draft[_RECORD].write_text(f"{text}\n", encoding="utf-8")
+            # An earlier analysis's figure must not pass for this one's.
+            for name in set(_FILES) - set(names):
+                (out / name).unlink(missing_ok=True)

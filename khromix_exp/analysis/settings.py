@@ -1,65 +1,91 @@
-"""The researcher's choices."""
+"""The researcher's choices: the plan that was stored, and the flags laid over it."""
 
-import math
-import re
-from dataclasses import dataclass
-from typing import Final
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Final
 
+from pydantic import ValidationError
+
+from khromix_exp.design.analysis_plan import AnalysisPlan
 from khromix_exp.errors import KhromixError
+from khromix_exp.files.text import read_text
+from khromix_exp.files.toml import parse_toml
 
-DEFAULT_RT_MIN_MS: Final = 200.0
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The fields are the flags of `khromix analyze`."""
-
-    rt_min: float = DEFAULT_RT_MIN_MS
-    rt_max: float | None = None
-    raw: bool = False
-    trim: str | None = None
-    skip_first: int = 0
-    drop_after_error: str | None = None
-    min_accuracy: float = 0.0
-    min_trials: int = 0
-    exclude: tuple[str, ...] = ()
-    by: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        upper = math.inf if self.rt_max is None else self.rt_max
-        checks = {
-            "rt_min": (0 <= self.rt_min < math.inf, "0 or more, in milliseconds"),
-            "rt_max": (self.rt_min < upper, f"above --rt-min {self.rt_min:g}, in milliseconds"),
-            "skip_first": (self.skip_first >= 0, "0 or more"),
-            "drop_after_error": (self.drop_after_error in (None, "mixed", "all"), "mixed or all"),
-            "min_accuracy": (0 <= self.min_accuracy <= 1, "a share from 0 to 1, such as 0.8"),
-            "min_trials": (self.min_trials >= 0, "0 or more"),
-        }
-        for name, (valid, allowed) in checks.items():
-            if not valid:
-                value = getattr(self, name)
-                shown = f"{value:g}" if isinstance(value, float) else value
-                raise KhromixError(f"--{name.replace('_', '-')} {shown} must be {allowed}.")
-        if self.trim is not None:
-            parse_trim(self.trim)
-
-    @property
-    def overruled(self) -> list[str]:
-        """The flags that were given, and that --raw switches off."""
-        given = {
-            "--rt-min": self.rt_min != DEFAULT_RT_MIN_MS,
-            "--rt-max": self.rt_max is not None,
-            "--drop-after-error": self.drop_after_error is not None,
-        }
-        return [flag for flag, is_given in given.items() if is_given and self.raw]
+Settings = AnalysisPlan
+NO_PLAN: Final = "none"
+_LARGEST_BYTES: Final = 1_000_000
 
 
-def parse_trim(trim: str) -> tuple[str, float]:
-    match = re.fullmatch(r"(sd|mad):(\d{1,3}([.,]\d+)?)", trim.strip().lower())
-    width = float(match[2].replace(",", ".")) if match else 0
-    if not match or width < 1:
-        raise KhromixError(
-            f"--trim {trim} is not allowed. Give sd or mad and a width of 1 or more, such as "
-            "sd:2.5 or mad:3."
-        )
-    return match[1], width
+def flag(key: object) -> str:
+    return f"--{str(key).replace('_', '-')}"
+
+
+def shown(value: object) -> str:
+    """Return a setting's value as it would be typed."""
+    if isinstance(value, Mapping):
+        value = [f"{left}={right}" for left, right in value.items()]
+    if isinstance(value, tuple | list):
+        return ", ".join(map(str, value)) or "none"
+    if value is None or isinstance(value, bool):
+        return {None: "none", True: "on", False: "off"}[value]
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def settings_from(keys: Mapping[str, Any], source: Path | None = None) -> Settings:
+    """Check some flags, or the [analysis] of a `source`."""
+    try:
+        return Settings.model_validate(keys)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = next(iter(first["loc"]), "")
+        rule = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        rule = rule.replace("greater than or equal to 0", "0 or more").replace("'", "")
+        if first["type"] == "extra_forbidden":
+            rule = f"is not a setting. Allowed: {', '.join(Settings.model_fields)}"
+        name = f"{source}: analysis.{key} =" if source else flag(key)
+        raise KhromixError(f"{name} {shown(first['input'])} {rule}.") from None
+
+
+def read_plan(path: Path) -> Settings:
+    """Return the [analysis] of a TOML file, which need hold nothing else."""
+    keys = parse_toml(read_text(path, _LARGEST_BYTES), path).get("analysis")
+    if not isinstance(keys, dict):
+        raise KhromixError(f"--plan {path} has no [analysis] section.")
+    return settings_from(keys, path)
+
+
+def stored_plan(configs: Mapping[Path, Mapping[str, Any]]) -> tuple[Settings, list[str]]:
+    """Return the plan that most of some sessions stored, and a warning if they differ."""
+    stored = {path: own["analysis"] for path, own in configs.items() if own.get("analysis")}
+    counts = Counter(map(repr, stored.values()))
+    if not counts:
+        return Settings(), []
+    commonest, count = counts.most_common(1)[0]
+    path = next(path for path, keys in stored.items() if repr(keys) == commonest)
+    others = [other for other in configs if repr(stored.get(other)) != commonest]
+    warnings = [
+        f"The sessions do not all store one [analysis]: {other} differs. That of {path}, which "
+        f"{count} of {len(configs)} have, is used for all. Choose another with --plan CONFIG."
+        for other in others[:1]
+    ]
+    return settings_from(stored[path], path), warnings
+
+
+def departures(plan: Settings, used: Settings) -> list[str]:
+    """Say how an analysis differs from its plan."""
+    return [
+        f"{flag(key)}: planned {shown(planned)}, used {shown(getattr(used, key))}"
+        for key, planned in plan
+        if _unordered(planned) != _unordered(getattr(used, key))
+    ]
+
+
+def _unordered(value: object) -> object:
+    return set(value) if isinstance(value, tuple) else value
+
+
+def overruled(settings: Settings) -> Sequence[str]:
+    """Return the flags that were given, and that --raw switches off."""
+    keys = ("rt_min", "rt_max", "drop_after_error") if settings.raw else ()
+    return [flag(key) for key in keys if getattr(settings, key) != getattr(Settings(), key)]

@@ -1,19 +1,22 @@
 """An analysis, as printed in the terminal."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from khromix_exp.analysis.caveats import about_empty_cells
 from khromix_exp.analysis.dataset import SIMULATED_NOTICE
-from khromix_exp.analysis.effects import EFFECTS, label
+from khromix_exp.analysis.effects import EFFECTS
 from khromix_exp.analysis.saving import REPORT, TABLES
 from khromix_exp.api.analysis import Analysis, analyze
-from khromix_exp.cli.output import milliseconds, print_table
-from khromix_exp.report.formats import interval, leading, number, p_value
+from khromix_exp.cli.output import milliseconds, print_table, warn
+from khromix_exp.report import tables
 from khromix_exp.rig.simulated import PLANTED_MS, Spoken
 
 _MOST_PRINTED_ROWS = 12
+_MOST_TESTS = 60
 
 
 def print_counts(analysis: Analysis) -> None:
@@ -46,29 +49,25 @@ def print_points(analysis: Analysis) -> None:
 
 
 def print_effects(analysis: Analysis) -> None:
-    overall = analysis.effects[analysis.effects["transition"].eq("all")]
-    by, tested = leading(overall, "task"), overall["t"].notna().any()
-    rows = [
-        [
-            *(row[name] for name in by),
-            *_name(row["task"], row["effect"]),
-            row["n"],
-            milliseconds(row["mean_ms"]),
-            *[
-                interval(row["ci_low_ms"], row["ci_high_ms"]),
-                number(row["t"], 2),
-                p_value(row["p"]),
-                number(row["dz"], 2),
-            ]
-            * int(tested),
-        ]
-        for row in overall.to_dict("records")
-    ]
-    if overall["n"].any():
-        tests = ["95% CI", "t", "p", "dz"] if tested else []
-        print_table([*by, "task", "effect", "formula", "n", "mean ms", *tests], rows, len(by) + 3)
-    for note in analysis.notes:
+    results = analysis._results
+    shown = [tables.effects(results, brief=True)] * bool(results.effects["n"].any())
+    if results.design.within or results.design.between:
+        shown += [tables.level_effects(results, brief=True), tables.comparisons(results)]
+        shown += [tables.anova(results, brief=True)]
+    for table in filter(len, shown):
+        print_table(table.header, table.rows[:_MOST_TESTS], table.texts)
+        if more := len(table) + table.more - len(table.rows[:_MOST_TESTS]):
+            print(f"{table.file} has {more} more rows.")
+    if results.effects["caution"][results.effects["transition"].eq("all")].ne("").any():
+        print(f"{tables.MARK} Distorted by an empty cell; see the warning.")
+    for note in analysis.notes[len(analysis.cautions) :]:
         print(note)
+    if analysis._departures is not None:
+        lines = "".join(f"\n  {line}" for line in analysis.departures)
+        print(f"Departures from the analysis plan:{lines or ' none.'}")
+    sys.stdout.flush()
+    for caution in about_empty_cells(results):
+        warn(caution)
 
 
 def print_recovery(analysis: Analysis, spoken: Sequence[Spoken]) -> None:
@@ -80,7 +79,7 @@ def print_recovery(analysis: Analysis, spoken: Sequence[Spoken]) -> None:
         for effects in (analyze(truth).effects, analysis.effects)
     )
     rows = [
-        [*_name(*key), *map(milliseconds, (planted, as_spoken[key], recovered[key]))]
+        [*_name(analysis, *key), *map(milliseconds, (planted, as_spoken[key], recovered[key]))]
         for key, planted in PLANTED_MS.items()
     ]
     print_table(["task", "effect, ms", "formula", "planted", "spoken", "recovered"], rows, 3)
@@ -98,5 +97,5 @@ def print_saved(out: Path) -> None:
     print(f"Open {out / REPORT} in a browser.")
 
 
-def _name(task: str, effect: str) -> tuple[str, str, str]:
-    return task.upper(), label(task, effect), EFFECTS[effect].formula
+def _name(analysis: Analysis, task: str, effect: str) -> tuple[str, str, str]:
+    return task.upper(), analysis._results.label(task, effect), EFFECTS[effect].formula

@@ -5,6 +5,7 @@ from typing import Final
 import pandas as pd
 
 NOTHING: Final = "-"
+TIMES: Final = "\N{MULTIPLICATION SIGN}"
 
 
 def number(value: float, places: int = 1) -> str:
@@ -18,14 +19,23 @@ def interval(low: float, high: float, places: int = 1) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<.001" if p < 0.001 else number(p, 3).removeprefix("0")
+    return "<.001" if p < 0.001 else ">.999" if p >= 0.9995 else number(p, 3).removeprefix("0")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def bayes(factor: float) -> str:
+    if factor >= 1e4:
+        return ">10,000"
+    return f"{factor:,.0f}" if factor >= 100 else number(factor, 2 if factor >= 0.1 else 3)
 
 
-def leading(table: pd.DataFrame, first_own: str) -> list[str]:
-    """Return a result's --by columns, which stand before its own."""
-    columns = list(table.columns)
-    return columns[: columns.index(first_own)]
+def stated(name: str, value: str) -> str:
+    """Return "p = .02" or "p < .001"."""
+    return f"{name} {value[0]} {value[1:]}" if value[0] in "<>" else f"{name} = {value}"
+
+
+def degrees(df: float) -> str:
+    return f"{df:.2f}".removesuffix(".00")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,35 +1,42 @@
-"""The methods paragraph on the analysis, and the main results as sentences."""
+"""The methods paragraph on the analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import khromix_exp
-from khromix_exp.analysis.caveats import listed
 from khromix_exp.analysis.clean import PARTICIPANT_REASONS
-from khromix_exp.analysis.dataset import Dataset
+from khromix_exp.analysis.dataset import NO_TRIALS, NO_WORD
+from khromix_exp.analysis.exgaussian import LEAST_TRIALS
+from khromix_exp.analysis.factors import BUILT_IN, plain_name
 from khromix_exp.analysis.reliability import SPLITS
 from khromix_exp.analysis.results import Results
-from khromix_exp.analysis.settings import Settings, parse_trim
-from khromix_exp.report.formats import counted
+from khromix_exp.analysis.settings import shown
+from khromix_exp.analysis.stats import PRIOR_SCALE
+from khromix_exp.analysis.words import counted, listed
+from khromix_exp.design.analysis_plan import parse_trim
+from khromix_exp.report.formats import TIMES
+from khromix_exp.report.scoring import scoring_sentences
 
 
-def analysis_paragraph(analysis: Results, dataset: Dataset, settings: Settings) -> str:
-    sentences = [
-        *_people(analysis, dataset, settings),
-        *_trials(analysis, dataset, settings),
-        *_tests(analysis),
-    ]
+def analysis_paragraph(results: Results, departures: Sequence[str] | None) -> str:
+    sentences = [*_people(results), *_trials(results), *_tests(results)]
+    if departures:
+        sentences += [f"We departed from the analysis plan ({'; '.join(departures)})."]
+    elif departures is not None:
+        sentences += ["These choices follow the study's analysis plan."]
     return " ".join(sentences)
 
 
-def _people(analysis: Results, dataset: Dataset, settings: Settings) -> Iterator[str]:
-    people = analysis.participants.drop_duplicates("participant")
-    kind = "simulated participant" if analysis.simulated else "participant"
+def _people(results: Results) -> Iterator[str]:
+    dataset, settings = results.dataset, results.settings
+    people = results.people.drop_duplicates("participant")
+    kind = "simulated participant" if dataset.simulated else "participant"
     version = khromix_exp.__version__
     yield f"Data from {counted(len(people), kind)} were analysed with Khromix {version}."
     criteria = (
         "by name" * bool(settings.exclude),
         f"for an accuracy under {100 * settings.min_accuracy:g}%" * bool(settings.min_accuracy),
-        f"for fewer than {settings.min_trials} usable trials in a cell" * bool(settings.min_trials),
+        f"for fewer than {counted(settings.min_trials, 'usable trial')} in a cell"
+        * bool(settings.min_trials),
     )
     excluded = [
         f"{people['excluded'].eq(reason).sum()} {criterion}"
@@ -38,73 +45,102 @@ def _people(analysis: Results, dataset: Dataset, settings: Settings) -> Iterator
     ]
     if excluded:
         yield f"We excluded {listed(excluded)}, leaving {people['excluded'].eq('').sum()}."
+    yield from scoring_sentences([own for own in dataset.scorings if own])
     if reviewed := int(dataset.trials["reviewed"].sum()):
         yield f"Raters checked {counted(reviewed, 'answer')}, and their decisions were used."
-    first = {run.get("recogniser") for s in dataset.sessions for run in s.info["runs"]}
-    if first - {None} and (later := set(dataset.trials["recogniser"].dropna()) - first):
-        yield f"Recordings were scored again with {listed(sorted(later))}."
+    if settings.keep:
+        yield f"Only rows with {shown(settings.keep)} were used."
+    if settings.drop:
+        yield f"Rows with {listed(settings.drop, 50, 'or')} were not used."
 
 
-def _trials(analysis: Results, dataset: Dataset, settings: Settings) -> Iterator[str]:
-    trials = dataset.trials
-    own, mixed = trials["own"].any(), trials["transition"].isin(["repeat", "switch"]).any()
-    mystery, strict = trials["kind"].eq("mystery").any(), not settings.raw
-    after = ["an error", "a missed answer", *["a catch trial"] * bool(mystery)]
+def _trials(results: Results) -> Iterator[str]:
+    settings, trials = results.settings, results.trials
+    present = {name: bool(own.any()) for name, own in results.screening.rules.items()}
+    own, strict = trials["own"].any(), not settings.raw
+    mixed = (trials["transition"].isin(["repeat", "switch"]) & trials["in_design"]).any()
+    after = ["an error", "a missed answer", *["a catch trial"] * present["mystery"]]
     after += ["an interruption"] * bool(own)
-    everywhere = settings.drop_after_error == "all"
     rules = {
-        "practice trials": trials["practice"].any(),
-        "catch trials": mystery,
-        "warm-up trials": own and strict,
+        "practice trials": present["practice"],
+        "further attempts at a trial": present["later_attempt"],
+        "trials whose condition could not be read": present["unknown_label"],
+        "catch trials": present["mystery"],
+        "warm-up trials": present.get("warmup"),
         f"the first {counted(settings.skip_first, 'trial')} of each block": settings.skip_first,
-        "answers that were not correct": True,
-        "disfluent answers": own and strict and trials["disfluency"].notna().any(),
-        "flagged answers that had not been reviewed": strict and trials["needs_review"].any(),
+        "answers that were not correct": trials["correct"].notna().any(),
+        "answers whose word had not been identified": present[NO_WORD],
+        "disfluent answers": present.get("disfluent"),
+        "flagged answers that had not been reviewed": present.get("needs_review"),
         f"times of {settings.rt_min:g} ms or less": strict,
         f"times of {settings.rt_max or 0:g} ms or more": strict and settings.rt_max is not None,
-        "trials after an error or a missed answer": strict and everywhere,
-        f"in mixed blocks, trials after {', '.join(after[:-1])} or {after[-1]}": strict
+        "trials after an error or a missed answer": strict and settings.drop_after_error == "all",
+        f"in mixed blocks, trials after {listed(after, last='or')}": strict
         and mixed
         and (own or settings.drop_after_error == "mixed"),
     }
-    applied = "; ".join(rule for rule, used in rules.items() if used)
-    yield f"We left out of the reaction times: {applied}."
+    if applied := "; ".join(rule for rule, used in rules.items() if used):
+        yield f"We left out of the reaction times: {applied}."
     if settings.trim:
         kind, width = parse_trim(settings.trim)
         distance = "SD from the mean" if kind == "sd" else "scaled MAD from the median"
-        yield (
-            f"Times more than {width:g} {distance} of their session's cell (task x congruency x "
-            "transition) were then trimmed."
-        )
-    reasons = analysis.trials["excluded"]
-    total = int((~reasons.isin(["practice", "not_a_trial"])).sum())
-    kept = int(reasons.eq("").sum())
-    yield f"This kept {kept:,} of {total:,} trials outside practice ({kept / max(total, 1):.1%})."
-    if analysis.error_effects["n"].any():
+        cells = results.split.conditions
+        factors = [
+            plain_name(f) for f in (*BUILT_IN, *results.design.within) if cells[f].nunique() > 1
+        ]
+        cell = f"'s cell ({f' {TIMES} '.join(factors)})" * bool(factors)
+        yield f"Times more than {width:g} {distance} of their session{cell} were then trimmed."
+    counts = results.exclusions.set_index("reason")["trials"]
+    total, kept = counts.drop(["practice", *NO_TRIALS], errors="ignore").sum(), counts["kept"]
+    outside = " outside practice" * present["practice"]
+    yield f"This kept {kept:,} of {total:,} trials{outside} ({kept / max(total, 1):.1%})."
+    if results.error_effects["n"].any():
         yield "Error rates count wrong and missed answers, whatever their time."
 
 
-def _tests(analysis: Results) -> Iterator[str]:
-    several = analysis.participants["sessions"].gt(1).any()
+def _tests(results: Results) -> Iterator[str]:
+    several = results.people["sessions"].gt(1).any()
     yield (
         "Each effect is a difference between a participant's mean correct reaction times"
         f"{', averaged over their sessions' * bool(several)}."
     )
-    if analysis.effects["t"].notna().any():
+    if results.effects["t"].notna().any():
         yield (
             "Effects were tested against zero with two-sided t tests, uncorrected for multiple "
-            "comparisons, and are given with 95% confidence intervals and Cohen's dz."
+            "comparisons, and are given with 95% confidence intervals, Cohen's dz and JZS Bayes "
+            f"factors (Cauchy prior of scale {PRIOR_SCALE:.3f})."
         )
-    if len(analysis.anova):
-        factors = max(analysis.anova["source"], key=len)
+    tests = set(results.comparisons["test"][results.comparisons["t"].notna()])
+    if "Welch" in tests:
         yield (
-            f"Cell means entered a repeated-measures ANOVA ({factors}) with the "
-            "Greenhouse-Geisser correction."
+            "They were compared between groups with Welch's t test and Cohen's d from the pooled "
+            "SD; those Bayes factors assume equal variances."
         )
-    if analysis.reliability["r"].notna().any():
+    if "paired" in tests:
+        yield "They were compared between the levels of a within-person factor with paired t tests."
+    if factors := results.anova.factors:
+        between = [plain_name(f) for f in factors if f in results.design.between]
+        within = [plain_name(f) for f in factors if f not in results.design.between]
+        kind = "repeated-measures" if not between else "mixed" if within else "between-subjects"
+        parts = [
+            f"{listed(own)} {where}"
+            for own, where in ((between, "between"), (within, "within"))
+            if own
+        ]
+        yield (
+            f"Cell means entered a {kind} ANOVA ({'; '.join(parts)} participants)"
+            f"{', with type III sums of squares' * bool(between)}."
+            f"{' Degrees of freedom have the Greenhouse-Geisser correction.' * bool(within)}"
+        )
+    if len(results.split.exgaussian):
+        yield (
+            "Ex-Gaussian distributions were fitted by maximum likelihood to each participant's "
+            f"conditions with {LEAST_TRIALS} trials or more."
+        )
+    if results.reliability["r"].notna().any():
         yield (
             f"Split-half reliability is the mean Spearman-Brown coefficient of {SPLITS:,} random "
             "splits within each condition."
         )
-    if analysis.retest["icc_agreement"].notna().any():
+    if results.retest["icc_agreement"].notna().any():
         yield "Test-retest reliability is the two-way, single-measure intraclass correlation."

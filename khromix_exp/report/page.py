@@ -1,82 +1,79 @@
 """Putting the report together."""
 
 from collections import Counter
+from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any, Final
+from typing import Final
 
 import jinja2
 
 import khromix_exp
-from khromix_exp.analysis.dataset import Dataset
-from khromix_exp.analysis.effects import label
+from khromix_exp.analysis import caveats, exgaussian, saving
 from khromix_exp.analysis.reliability import LEAST_PEOPLE, SPLITS
 from khromix_exp.analysis.results import Results
-from khromix_exp.analysis.settings import Settings
-from khromix_exp.report import formats, plots
+from khromix_exp.analysis.words import counted
+from khromix_exp.report import plots
+from khromix_exp.report.findings import ITALIC, results_paragraphs
+from khromix_exp.report.headlines import headlines
 from khromix_exp.report.methods import analysis_paragraph
 from khromix_exp.report.procedure import procedures
-from khromix_exp.report.tables import tables
+from khromix_exp.report.tables import report_tables
 
-_HEADLINES: Final = ("stroop", "switch_cost", "mixing_cost")
-_MOST_HEADLINES: Final = 12
+_MOST_PROCEDURES: Final = 6
 
 
-def render(analysis: Results, dataset: Dataset, settings: Settings, confound: str | None) -> str:
+def render(
+    results: Results,
+    cautions: Sequence[str],
+    notes: Sequence[str],
+    departures: Sequence[str] | None,
+) -> dict[str, bytes]:
+    """Return the page, the drafts for a paper and the figures, by their file names."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["counted"] = formats.counted
-    folder = files(__package__)
+    environment.filters["counted"] = counted
+    folder, dataset = files(__package__), results.dataset
     template = environment.from_string((folder / "report.html.jinja").read_text(encoding="utf-8"))
-    people = analysis.participants.drop_duplicates("participant")
-    own = bool(dataset.trials["own"].any())
+    people = results.people.drop_duplicates("participant")
+    judged = "recogniser" in dataset.trials or bool(dataset.trials["own"].any())
     runs = [run for session in dataset.sessions for run in session.info["runs"]]
-    return template.render(
+    figures, cut = plots.figures(results)
+    designs = procedures(dataset.sessions, _MOST_PROCEDURES)
+    methods, findings = analysis_paragraph(results, departures), results_paragraphs(results)
+    page = template.render(
         style=(folder / "report.css").read_text(encoding="utf-8"),
         version=khromix_exp.__version__,
-        analysis=analysis,
+        results=results,
         dataset=dataset,
-        own=own,
+        judged=judged,
         people=len(people),
         included=int(people["excluded"].eq("").sum()),
         only=people["participant"].iloc[0] if len(people) == 1 else None,
-        kept=int(analysis.exclusions["trials"].iloc[0]),
-        headlines=_headlines(analysis),
-        confound=confound,
-        notes=[note for note in analysis.notes if note != confound],
+        kept=int(results.exclusions["trials"].iloc[0]),
+        headlines=headlines(results),
+        cautions=list(cautions),
+        departures=departures,
+        confound=(confound := caveats.sequence_confound(results)),
+        notes=[note for note in notes[len(cautions) :] if note != confound],
         equipment=Counter(str(text) for run in runs for text in run.get("warnings", ())),
-        tables=tables(analysis, own),
-        figures=plots.figures(analysis),
-        unplotted=max(0, len(plots.panels(analysis)) - plots.MOST_PANELS),
+        tables=report_tables(results, judged),
+        figures=figures,
+        cut=cut,
         most_dots=plots.MOST_DOTS,
         splits=SPLITS,
         least_people=LEAST_PEOPLE,
-        procedures=procedures(dataset.sessions),
-        analysis_paragraph=analysis_paragraph(analysis, dataset, settings),
+        least_for_fit=exgaussian.LEAST_TRIALS,
+        procedures=designs,
+        undescribed=len(dataset.sessions) - sum(own.sessions for own in designs),
+        analysis_paragraph=methods,
+        findings=[paragraph.split(ITALIC) for paragraph in findings],
     )
-
-
-def _headlines(analysis: Results) -> list[dict[str, Any]]:
-    effects = analysis.effects
-    overall = effects["transition"].eq("all") & effects["n"].gt(0)
-    chosen = overall & effects["effect"].isin(_HEADLINES)
-    if chosen.sum() == 1:
-        chosen |= overall & effects["effect"].isin(["interference", "facilitation"])
-    by, headlines = formats.leading(effects, "task"), []
-    for row in effects[chosen].to_dict("records") if chosen.sum() <= _MOST_HEADLINES else []:
-        p = formats.p_value(row["p"])
-        interval = formats.interval(row["ci_low_ms"], row["ci_high_ms"], 0)
-        tests = [
-            f"95% CI {interval}, dz = {row['dz']:.2f}",
-            f"t({row['n'] - 1}) = {row['t']:.2f}, p {'< .001' if p[0] == '<' else f'= {p}'}",
-        ]
-        headlines.append(
-            {
-                "where": ", ".join([row["task"].upper(), *(f"{name} {row[name]}" for name in by)]),
-                "name": label(row["task"], row["effect"]),
-                "size": formats.number(row["mean_ms"], 0),
-                "formula": row["formula"],
-                "tests": tests if p != formats.NOTHING else [],
-            }
-        )
-    return headlines
+    paper = ["Materials and procedure", *(own.text for own in designs)] * bool(designs)
+    paper += ["Analysis", methods, "Results", *(text.replace(ITALIC, "") for text in findings)]
+    paper += ["Cautions", *cautions] * bool(cautions)
+    texts = {saving.REPORT: page, saving.PAPER: "\n\n".join(paper) + "\n"}
+    made = {name: text.encode(errors="replace") for name, text in texts.items()}
+    for name, picture in figures.items():
+        made |= dict(zip(saving.FIGURES[name], (picture.pdf, picture.png), strict=True))
+    return made

@@ -1,263 +1,258 @@
-"""The report's figures, as SVG inside data addresses."""
+"""The figures. Groups stand side by side: as lines in one plot, or as neighbouring plots."""
 
-import base64
-import io
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Final
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from khromix_exp.analysis.coding import NO_GROUP, UNSTATED
-from khromix_exp.analysis.effects import EFFECTS, label, main_blocks
+from khromix_exp.analysis.effects import ALL, main_blocks
+from khromix_exp.analysis.factors import plain_name
 from khromix_exp.analysis.results import Results
 from khromix_exp.analysis.sensitivity import AS_ANALYSED, WITH_FLAGGED, WITHOUT_FLAGGED
-from khromix_exp.design.config import CONGRUENCIES
-from khromix_exp.report.formats import leading, number
+from khromix_exp.report.canvas import FAINT, INK, Picture, Tile, render, styled, wrapped
+from khromix_exp.report.formats import capital, number
+from khromix_exp.report.headlines import main_effects
 
-# The --by values and the task, which together select one row of plots.
-Panel = Mapping[str, str]
-Drawing = Callable[[Axes, Results, Panel], None]
-
-MOST_PANELS: Final = 8
+MOST_PANELS: Final = 12
+MOST_LINES: Final = 10
 MOST_DOTS: Final = 200
 _LEAST_FOR_HISTOGRAM: Final = 150
-_WIDTH_INCHES: Final = 9.6
-_INK, _FAINT, _ACCENT = "#1f2933", "#9aa5b1", "#1d5fa8"
 # Told apart by marker as well, for print and for colour-blind readers.
-_LOOKS: Final = {
-    "congruent": ("#00876c", "o"),
-    "neutral": ("#7b8794", "s"),
-    "incongruent": ("#c8401f", "^"),
-    UNSTATED: (_ACCENT, "o"),
-    "pure": ("#52606d", "s"),
-    "repeat": (_ACCENT, "o"),
-    "switch": ("#dd8500", "^"),
-    "stroop": (_ACCENT, "o"),
-    "switch_cost": ("#dd8500", "^"),
-}
-_STYLE: Final[Any] = {
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": _FAINT,
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#edf0f3",
-    "legend.frameon": False,
-    "lines.markersize": 5,
-    "text.parse_math": False,  # a $ in a group's name is a dollar sign
-    "svg.fonttype": "none",  # the browser draws the text, so any script works
-    "svg.hashsalt": "khromix",
-}
+_COLORS: Final = "#1d5fa8 #dd8500 #00876c #c8401f #7b4fa3 #52606d #b5508c #4aa3d1 #8a6d1b #000000"
+_LOOKS: Final = list(zip(_COLORS.split(), "o^sDvP<>X*", strict=True))
+_OUR_LOOKS: Final = {"congruent": 2, "neutral": 5, "incongruent": 3}
+_TIME: Final = ["mean_ms", "ci_low_ms", "ci_high_ms"]
+# The name of a line, and its rows.
+Lines = Sequence[tuple[str, pd.DataFrame]]
 
 
-def panels(analysis: Results) -> list[dict[str, str]]:
-    table = analysis.conditions
-    keys = table[[*leading(table, "task"), "task"]].drop_duplicates()
-    return [dict(zip(keys.columns, row, strict=True)) for row in keys.to_numpy()]
-
-
-def figures(analysis: Results) -> dict[str, str]:
-    """Return each figure that the data allow, by name."""
-    shown, made = panels(analysis)[:MOST_PANELS], {}
-    if not analysis.conditions["n"].any():
-        return {}
-    few = analysis.conditions["kept"].sum() < _LEAST_FOR_HISTOGRAM * len(panels(analysis))
-    rows: dict[str, list[Drawing]] = {
-        "means": [_times, *[_errors] * bool(analysis.conditions["error_pct"].notna().any())],
-        "distributions": [_dots if few else _histogram],
+def figures(results: Results) -> tuple[dict[str, Picture], set[str]]:
+    """Return each figure that the data allow, and the names of those that leave something out."""
+    split = results.split
+    if not split.conditions["n"].any():
+        return {}, set()
+    plans = {
+        "effects": _effects(split),
+        "means": _means(split),
+        "distributions": _distributions(split),
+        "trimming": _trimming(results),
     }
-    rows["distributions"] += [_delta] * bool(len(analysis.delta))
-    rows["distributions"] += [_accuracy] * bool(len(analysis.conditional_accuracy))
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|constrained_layout")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
-        for name, drawings in rows.items():
-            tiles = [(draw, panel) for panel in shown for draw in drawings]
-            columns = len(drawings) if len(drawings) > 1 else 2
-            made[name] = _grid(analysis, tiles, columns)
-        if analysis.effects["n"].any():
-            made["effects"] = _forest(analysis, shown)
-        if analysis.sensitivity["effect"].isin(_LOOKS).any():
-            made["trimming"] = _grid(analysis, [(_trimming, panel) for panel in shown], 2)
-    return made
+    factors = ["task", *results.design.levels]
+    texts = [
+        *(level for name in factors for level in results.trials[name].cat.categories),
+        *factors,
+    ]
+    texts += [*map(split.group_name, range(len(split.groups))), *results.catalogue]
+    made, cut = {}, set(plans if len(split.groups) > MOST_LINES else ())
+    with styled():
+        for name, plan in plans.items():
+            kinds: dict[str, list[Tile]] = {}
+            for tile in plan:
+                kinds.setdefault(tile.kind, []).append(tile)
+            cut |= {name} if any(len(own) > MOST_PANELS for own in kinds.values()) else set()
+            if tiles := [tile for own in kinds.values() for tile in own[:MOST_PANELS]]:
+                made[name] = render(
+                    tiles, "".join(texts), "Simulated: " * results.dataset.simulated
+                )
+    return made, cut
 
 
-def _address(figure: Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    plain = svg.getvalue().replace(b"'DejaVu Sans', ", b"system-ui, 'DejaVu Sans', ")
-    return f"data:image/svg+xml;base64,{base64.b64encode(plain).decode()}"
+def _look(name: str, place: int) -> tuple[str, str]:
+    return _LOOKS[_OUR_LOOKS.get(name, place % len(_LOOKS))]
 
 
-def _title(panel: Panel) -> str:
-    parts = [f"{name} {value}"[:24] for name, value in panel.items() if name != "task"]
-    title = ", ".join([panel["task"].upper()[:24], *parts])
-    return "".join(letter if letter.isprintable() else " " for letter in title)
+def _title(results: Results, task: Any, group: Any = None, about: str = "") -> str:
+    where = "" if group is None else results.group_name(group)
+    return ", ".join(filter(None, [task.upper(), about, where]))
 
 
-def _of(table: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    chosen = np.ones(len(table), dtype=bool)
-    for name, value in panel.items():
-        plain = name.removeprefix("by_")
-        column = next(column for column in (f"by_{plain}", name, plain) if column in table)
-        chosen &= table[column].astype(str).eq(value).to_numpy()
-    return table[chosen]
+def _groups(results: Results, table: pd.DataFrame) -> Lines:
+    """Every group gets its place, so that it has the same look in each plot."""
+    numbers = range(min(len(results.groups), MOST_LINES))
+    return [(results.group_name(n), table[table["group_number"].eq(n)]) for n in numbers]
 
 
-def _grid(analysis: Results, tiles: Sequence[tuple[Drawing, Panel]], columns: int) -> str:
-    columns = min(columns, len(tiles))
-    rows = -(-len(tiles) // columns)
-    figure = Figure((_WIDTH_INCHES, 2.8 * rows + 0.3), layout=ConstrainedLayoutEngine(hspace=0.08))
-    first: dict[Drawing, Axes] = {}
-    legend: dict[str, Any] = {}
-    for place, (draw, panel) in enumerate(tiles, 1):
-        # Like plots share a scale, so that tasks and groups can be compared by eye.
-        axes = figure.add_subplot(rows, columns, place, sharey=first.get(draw))
-        first.setdefault(draw, axes)
-        axes.set_title(_title(panel))
-        draw(axes, analysis, panel)
-        handles, names = axes.get_legend_handles_labels()
-        legend.update(zip(names, handles, strict=True))
-    if len(legend) > 1:
-        figure.legend(legend.values(), legend, loc="outside upper right", ncols=len(legend))
-    return _address(figure)
+def _levels(table: pd.DataFrame, factors: Sequence[str]) -> Lines:
+    """A level of the user's has its factor's name before it, as 200 alone says nothing."""
+    if not factors:
+        return [("", table)]
+    names = ["" if plain_name(f) == f else f"{plain_name(f)} " for f in factors]
+    return [
+        (", ".join(f"{name}{level}" for name, level in zip(names, levels, strict=True)), own)
+        for levels, own in table.groupby(list(factors), observed=True)
+    ]
 
 
-def _line(axes: Axes, name: str, text: str, x: Any, values: pd.DataFrame) -> None:
-    """The columns of `values` are the mean and the ends of its interval."""
-    mean, low, high = values.to_numpy(dtype=float).T
-    color, marker = _LOOKS[name]
-    axes.plot(x, mean, color=color, marker=marker, label=text)
-    axes.vlines(x, low, high, color=color, linewidth=1.2, alpha=0.6)
+def _lines(
+    lines: Lines, x: str, values: list[str], labels: tuple[str, str], axes: Axes, ticks: Any = None
+) -> None:
+    """`values` are the columns of the mean and its interval. With `ticks`, x is one of those."""
+    for place, (name, own) in enumerate(lines):
+        if own.empty:
+            continue
+        mean, low, high = own[values].to_numpy(dtype=float).T
+        if values[0].endswith("_pct"):
+            low, high = np.clip([low, high], 0, 100)
+        at = own[x].to_numpy()
+        if ticks is not None:
+            at = np.array([*map(ticks.index, at)]) + 0.25 * (place + 0.5 - len(lines) / 2) / len(
+                lines
+            )
+        color, marker = _look(name, place)
+        axes.plot(at, mean, color=color, marker=marker, label=f" {name}")
+        axes.vlines(at, low, high, color=color, linewidth=1.1, alpha=0.7)
+    if ticks is not None:
+        _ticks(axes, ticks)
+    if values[0] in ("delta_ms", "effect_ms"):
+        axes.axhline(0, color=FAINT, linewidth=0.8)
+    axes.set(xlabel=labels[0], ylabel=labels[1])
 
 
-def _means(axes: Axes, table: pd.DataFrame, columns: list[str]) -> None:
-    levels = [level for level in (*CONGRUENCIES, UNSTATED) if level in set(table["congruency"])]
-    lines = [name for name in ("pure", "repeat", "switch") if name in set(table["transition"])]
-    for place, name in enumerate(lines):
-        own = table[table["transition"].eq(name)]
-        x = own["congruency"].map(levels.index) + 0.06 * (place - (len(lines) - 1) / 2)
-        _line(axes, name, name, x, own[columns].clip(lower=0))
-    axes.set_xticks(range(len(levels)), levels)
-    axes.set_xlim(-0.5, max(1, len(levels)) - 0.5)
+def _ticks(axes: Axes, names: Sequence[str]) -> None:
+    step = -(-len(names) // 8)
+    shown = [wrapped(name, 48 * step // len(names)) for name in names[::step]]
+    axes.set_xticks(range(0, len(names), step), shown, fontsize=8 if len(shown) < 4 else 7.5)
+    axes.set_xlim(-0.5, len(names) - 0.5)
 
 
-def _times(axes: Axes, analysis: Results, panel: Panel) -> None:
-    _means(axes, _of(analysis.conditions, panel), ["mean_ms", "ci_low_ms", "ci_high_ms"])
-    axes.set_ylabel("Mean correct time (ms)")
+def _varied(results: Results, table: pd.DataFrame) -> list[str]:
+    """Return the factors that vary in some rows, less those that an earlier one implies."""
+    varied: list[str] = []
+    named = [effect.factor for effect in results.design.effects.values()]
+    for name in dict.fromkeys([*named, "congruency", *results.design.within, "transition"]):
+        if name in table and len(table[[*varied, name]].drop_duplicates()) > (
+            len(table[varied].drop_duplicates()) if varied else 1
+        ):
+            varied.append(name)
+    return varied or ["congruency"]
 
 
-def _errors(axes: Axes, analysis: Results, panel: Panel) -> None:
-    _means(axes, _of(analysis.conditions, panel), ["error_pct", "ci_low_pct", "ci_high_pct"])
-    axes.update_datalim([(0, 0), (0, 1)])
-    axes.set_ylabel("Errors (%)")
+def _means(results: Results) -> Iterator[Tile]:
+    table = results.conditions[results.conditions["transition"].ne("first")]
+    measures = {"Mean correct time (ms)": _TIME}
+    if table["error_pct"].notna().any():
+        measures["Errors (%)"] = ["error_pct", "ci_low_pct", "ci_high_pct"]
+    for task, own in table.groupby("task", observed=True):
+        varied = _varied(results, own)
+        x = max(varied, key=lambda name: own[name].nunique() - 1.5 * (name == "transition"))
+        others = [name for name in varied if name != x]
+        ticks = list(own[x].cat.remove_unused_categories().cat.categories)
+        own = own.sort_values(x, kind="stable")
+        plots = [(None, _groups(results, own))]
+        if others:
+            plots = [(n, _levels(rows, others)) for n, rows in own.groupby("group_number")]  # type: ignore[misc]
+        for group, lines in plots:
+            for label, values in measures.items():
+                labels = "" if plain_name(x) == x else plain_name(x), label
+                draw = partial(_lines, lines, x, values, labels, ticks=ticks)
+                if len(lines) <= 2 * MOST_LINES:
+                    yield Tile(_title(results, task, group), label, draw)
 
 
-def _kept(analysis: Results, panel: Panel) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return all trials that count, and those of them behind a panel's effects."""
-    columns = [name if name in analysis.trials else name.removeprefix("by_") for name in panel]
-    wanted = dict.fromkeys([*columns, "transition", "congruency", "rt_ms"])
-    kept = analysis.trials[list(wanted)][analysis.trials["excluded"].eq("")]
-    kept = kept.fillna({**dict.fromkeys(columns, NO_GROUP), "congruency": UNSTATED})
-    return kept, main_blocks(_of(kept, panel))
+def _distributions(results: Results) -> Iterator[Tile]:
+    columns = ["group_number", "task", "congruency", "transition", *results.design.within]
+    kept = results.trials[columns].assign(rt=results.times)[~np.isnan(results.times)]
+    few = len(kept) < _LEAST_FOR_HISTOGRAM * kept["task"].nunique() * len(results.groups)
+    span = np.quantile(kept["rt"], [0.001, 0.99 if len(kept) > 500 else 1])
+    for (task, group), own in kept.groupby(["task", "group_number"], observed=True):
+        factor = _varied(results, results.conditions[results.conditions["task"].eq(task)])[0]
+        own = own if plain_name(factor) != factor else main_blocks(own)
+        lines = _levels(own[[factor, "rt"]], [factor])[:MOST_LINES]
+        draw = partial(_dots, lines) if few else partial(_histogram, lines, span)
+        yield Tile(_title(results, task, group), "times", draw)
+    for (task, effect), own in results.delta.groupby(["task", "effect"], sort=False):
+        labels = "Reaction time at quantile (ms)", "Delta: the effect (ms)"
+        draw = partial(_lines, _groups(results, own), "rt_ms", ["delta_ms", *_TIME[1:]], labels)
+        yield Tile(
+            _title(results, task, None, results.label(str(task), str(effect))), "delta", draw
+        )
+    for (task, group), own in results.conditional_accuracy.groupby(["task", "group_number"]):
+        labels = "Reaction time in bin (ms)", "Conditional accuracy (%)"
+        values = ["accuracy_pct", "ci_low_pct", "ci_high_pct"]
+        lines = [(str(name), rows) for name, rows in own.groupby("congruency", sort=False)]
+        yield Tile(
+            _title(results, task, group),
+            "accuracy",
+            partial(_lines, lines, "rt_ms", values, labels),
+        )
 
 
-def _dots(axes: Axes, analysis: Results, panel: Panel) -> None:
-    kept, own = _kept(analysis, panel)
-    levels = [level for level in (*CONGRUENCIES, UNSTATED) if level in set(kept["congruency"])]
-    for place, name in enumerate(levels):
-        times = own["rt_ms"][own["congruency"].eq(name)]
-        color, marker = _LOOKS[name]
-        x = place + np.linspace(-0.2, 0.2, len(times) + 2)[1:-1]
-        axes.plot(x, times, marker, color=color, alpha=0.7, mew=0)
-    axes.set_xticks(range(len(levels)), levels)
-    axes.set(xlim=(-0.5, len(levels) - 0.5), ylabel="Time of each trial (ms)")
+def _dots(lines: Lines, axes: Axes) -> None:
+    for place, (name, own) in enumerate(lines):
+        color, marker = _look(name, place)
+        x = place + np.linspace(-0.2, 0.2, len(own) + 2)[1:-1]
+        axes.plot(x, own["rt"], marker, color=color, alpha=0.7, mew=0)
+    _ticks(axes, [name for name, _ in lines])
+    axes.set_ylabel("Time of each trial (ms)")
 
 
-def _histogram(axes: Axes, analysis: Results, panel: Panel) -> None:
-    kept, own = _kept(analysis, panel)
-    bins = int(np.clip(np.sqrt(len(own)), 10, 40))
-    low, high = np.quantile(kept["rt_ms"], [0.001, 0.99 if len(kept) > 500 else 1])
-    edges = np.linspace(low - 1, high + 1, bins + 1)
-    for name in (*CONGRUENCIES, UNSTATED):
-        times = own["rt_ms"][own["congruency"].eq(name)]
-        if len(times):
-            shares = 100 * np.histogram(times, edges)[0] / len(times)
-            axes.stairs(shares, edges, color=_LOOKS[name][0], fill=True, alpha=0.1)
-            axes.stairs(shares, edges, color=_LOOKS[name][0], linewidth=1.3, label=name)
+def _histogram(lines: Lines, span: Any, axes: Axes) -> None:
+    bins = int(np.clip(np.sqrt(sum(len(own) for _, own in lines)), 10, 40))
+    edges = np.linspace(span[0] - 1, span[1] + 1, bins + 1)
+    for place, (name, own) in enumerate(lines):
+        shares, color = 100 * np.histogram(own["rt"], edges)[0] / len(own), _look(name, place)[0]
+        style = ("-", "--", ":", "-.")[place % 4]
+        axes.stairs(shares, edges, color=color, linewidth=1.3, linestyle=style, label=f" {name}")
     axes.set(xlabel="Reaction time (ms)", ylabel="Share of trials (%)")
 
 
-def _delta(axes: Axes, analysis: Results, panel: Panel) -> None:
-    own = _of(analysis.delta, panel)
-    _line(axes, "stroop", "", own["rt_ms"], own[["delta_ms", "ci_low_ms", "ci_high_ms"]])
-    axes.axhline(0, color=_FAINT, linewidth=0.8)
-    axes.set(xlabel="Reaction time at quantile (ms)", ylabel="Delta: incongruent - congruent (ms)")
-
-
-def _accuracy(axes: Axes, analysis: Results, panel: Panel) -> None:
-    for name, own in _of(analysis.conditional_accuracy, panel).groupby("congruency", sort=False):
-        values = own[["accuracy_pct", "ci_low_pct", "ci_high_pct"]].clip(0, 100)
-        _line(axes, str(name), str(name), own["rt_ms"], values)
-    axes.set(xlabel="Reaction time in bin (ms)", ylabel="Conditional accuracy (%)")
-
-
-def _trimming(axes: Axes, analysis: Results, panel: Panel) -> None:
-    table = _of(analysis.sensitivity, panel)
+def _trimming(results: Results) -> Iterator[Tile]:
+    table = results.sensitivity.merge(main_effects(results)[["group_number", "task", "effect"]])
     table = table[~table["variant"].isin([AS_ANALYSED, WITH_FLAGGED, WITHOUT_FLAGGED])]
-    for shift, effect in ((-0.05, "stroop"), (0.05, "switch_cost")):
-        own = table[table["effect"].eq(effect)]
-        if len(own):
-            values, text = own[["mean_ms", "ci_low_ms", "ci_high_ms"]], EFFECTS[effect].label
-            _line(axes, effect, text, np.arange(len(own)) + shift, values)
-            axes.set_xticks(range(len(own)), own["variant"], fontsize=8)
-    names = axes.get_legend_handles_labels()[1]
-    axes.axhline(0, color=_FAINT, linewidth=0.8)
-    axes.set_ylabel(f"{names[0] if len(names) == 1 else 'Effect'} (ms)")
+    table = table.assign(effect_ms=table["mean_ms"], rule=table["variant"].str.replace(":", " "))
+    for (task, group), own in table.groupby(["task", "group_number"]):
+        lines = [
+            (results.label(str(task), str(n)), r) for n, r in own.groupby("effect", sort=False)
+        ]
+        title = _title(results, task, group, lines[0][0] if len(lines) == 1 else "")
+        values, ticks = ["effect_ms", *_TIME[1:]], list(own["rule"].unique())
+        draw = partial(_lines, lines[:MOST_LINES], "rule", values, ("", "Effect (ms)"), ticks=ticks)
+        yield Tile(title, "trimming", draw)
 
 
-def _forest(analysis: Results, shown: Sequence[Panel]) -> str:
-    effects = analysis.effects[
-        analysis.effects["transition"].eq("all") & analysis.effects["n"].gt(0)
-    ]
-    people = analysis.participant_effects[analysis.participant_effects["transition"].eq("all")]
-    parts = [(panel, own) for panel in shown if len(own := _of(effects, panel))]
-    heights = [0.3 * len(own) + 0.3 for _, own in parts] or [1.0]
-    figure = Figure((_WIDTH_INCHES, sum(heights) + 0.2 * len(parts) + 0.4), layout="constrained")
-    column = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
-    rng = np.random.default_rng(0)
-    for axes, (panel, own) in zip(column, parts, strict=False):
-        theirs = _of(people, panel)
-        for y, row in enumerate(own.to_dict("records")):
-            if row["n"] > 1:
-                dots = theirs["effect_ms"][theirs["effect"].eq(row["effect"])].dropna().to_numpy()
-                dots = rng.permutation(dots)[:MOST_DOTS]
-                spread = y + rng.uniform(-0.25, 0.25, len(dots))
-                axes.plot(dots, spread, "o", color=_ACCENT, alpha=0.35, ms=4, mew=0)
-                axes.hlines(y, row["ci_low_ms"], row["ci_high_ms"], color=_INK, linewidth=2.2)
-            else:
-                axes.barh(y, row["mean_ms"], 0.5, color=_ACCENT, alpha=0.35)
-            axes.plot(row["mean_ms"], y, "D", color=_INK, mec="white", ms=6.5)
-            at = axes.get_yaxis_transform()
-            axes.text(
-                1.09, y, f"{number(row['mean_ms'], 0)} ms", transform=at, ha="right", va="center"
+def _effects(results: Results) -> Iterator[Tile]:
+    effects = results.effects[results.effects["transition"].eq(ALL) & results.effects["n"].gt(0)]
+    people = results.participant_effects[results.participant_effects["transition"].eq(ALL)]
+    groups = min(len(results.groups), MOST_LINES)
+    for task, own in effects.groupby("task", sort=False):
+        names = list(own["effect"].unique())
+        most = max(1, 30 // (groups + 1))
+        for some in (names[start : start + most] for start in range(0, len(names), most)):
+            draw = partial(_forest, results, some, own, people[people["task"].eq(task)])
+            yield Tile(
+                _title(results, task), "effects", draw, 0.19 * len(some) * (groups + 1.2) + 0.1
             )
-        axes.set_yticks(range(len(own)), [label(panel["task"], name) for name in own["effect"]])
-        axes.set(ylim=(len(own) - 0.5, -0.5), title=_title(panel))
-        axes.use_sticky_edges = False
-        axes.axvline(0, color=_FAINT, linewidth=0.8)
-    column[-1].set_xlabel("Effect on reaction time (ms)")
-    return _address(figure)
+
+
+def _forest(
+    results: Results, names: list[str], effects: pd.DataFrame, people: pd.DataFrame, axes: Axes
+) -> None:
+    rng, groups, at = (
+        np.random.default_rng(0),
+        _groups(results, effects),
+        axes.get_yaxis_transform(),
+    )
+    step, task = len(groups) + 1.2, effects["task"].iloc[0]
+    for line, name in enumerate(names):
+        label = wrapped(capital(results.label(task, name)), 200)
+        label = label if len(label) < 46 else f"{label[:22]}...{label[-20:]}"
+        axes.text(-0.16, line * step, label, transform=at, va="center", backgroundcolor="white")
+    for place, (group, own) in enumerate(groups):
+        color, marker = _LOOKS[place]
+        axes.plot([], [], marker, color=color, label=f" {group}")
+        for row in own[own["effect"].isin(names)].to_dict("records"):
+            y = names.index(row["effect"]) * step + place + 1
+            theirs = people["group_number"].eq(place) & people["effect"].eq(row["effect"])
+            dots = rng.permutation(people["effect_ms"][theirs].dropna().to_numpy())[:MOST_DOTS]
+            spread = y + rng.uniform(-0.3, 0.3, len(dots))
+            axes.plot(dots, spread, "o", color=color, alpha=0.3 * (len(dots) > 1), ms=3, mew=0)
+            axes.plot([row["ci_low_ms"], row["ci_high_ms"]], [y, y], color=INK, linewidth=1.8)
+            axes.plot(row["mean_ms"], y, marker, color=color, mec=INK, mew=0.7, ms=5.5)
+            size = number(row["mean_ms"], 0) + "*" * bool(row["caution"])
+            axes.text(-0.03, y, size, transform=at, ha="right", va="center", color=color)
+    axes.set(ylim=(len(names) * step - 0.5, -0.6), yticks=[], xlabel="Effect on reaction time (ms)")
+    axes.spines["left"].set_visible(False)
+    axes.axvline(0, color=FAINT, linewidth=0.8, zorder=1)

@@ -1,20 +1,40 @@
-"""The methods paragraph on materials and procedure, from what the sessions stored."""
+"""The methods paragraph on materials and procedure.
+
+What was shown, how often and in what order is read from the trials that ran. The config gives only
+what they do not record, such as colours and durations.
+"""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from typing import Final
 
 from pydantic import ValidationError
 
-from khromix_exp.analysis.caveats import listed
-from khromix_exp.analysis.pool import Summary
-from khromix_exp.design.config import TASKS, XXXX, Blocks, Config
-from khromix_exp.report.formats import counted
+from khromix_exp.analysis.pool import Summary, trials_of
+from khromix_exp.analysis.scorers import scorings
+from khromix_exp.analysis.words import listed
+from khromix_exp.cards.answers import accepted
+from khromix_exp.design.config import Config
+from khromix_exp.report.blocks import block_sentences
+from khromix_exp.report.materials import material_sentences
+from khromix_exp.report.scoring import scoring_sentences
+from khromix_exp.report.study import Study, span
 
-_ANSWERS = {"color": "the colour of the ink", "name": "the word"}
+_AFTER_ANSWER_MS: Final = 700
+_MARKED: Final = {
+    "block": "each block",
+    "cue": "the cue",
+    "stimulus": "the stimulus",
+    "answer": "the answer",
+}
+# These differ between computers, and say nothing about the design.
+_PLACES: Final = {
+    "response": ("model", "calibration"),
+    "display": ("font",),
+    "stimuli": ("table", "folder"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,12 +47,17 @@ class Procedure:
     card: str
 
 
-def procedures(sessions: Sequence[Summary]) -> list[Procedure]:
+def procedures(sessions: Sequence[Summary], most: int | None = None) -> list[Procedure]:
     """Return a paragraph for each config, the commonest first."""
     alike: dict[str, list[Summary]] = defaultdict(list)
     for session in sessions:
-        alike[json.dumps(session.info["config"], sort_keys=True)].append(session)
-    return [_procedure(own) for own in sorted(alike.values(), key=len, reverse=True)]
+        config = {**session.info["config"], "analysis": None}
+        for section, keys in _PLACES.items():
+            config[section] = {
+                k: v for k, v in (config.get(section) or {}).items() if k not in keys
+            }
+        alike[json.dumps(config, sort_keys=True)].append(session)
+    return [_procedure(own) for own in sorted(alike.values(), key=len, reverse=True)[:most]]
 
 
 def _procedure(sessions: Sequence[Summary]) -> Procedure:
@@ -41,174 +66,120 @@ def _procedure(sessions: Sequence[Summary]) -> Procedure:
     except ValidationError:
         text = f"This version cannot describe the config of {sessions[0].path}; see session.json."
         return Procedure(len(sessions), text, {}, "")
-    runs = [run for session in sessions for run in session.info["runs"]]
-
-    def seen(describe: Callable[[Any], object]) -> str:
-        """Return the distinct values over all runs, of which some may not record this."""
-        values: dict[str, None] = {}
-        for run in runs:
-            try:
-                values[str(describe(run))] = None
-            except (KeyError, TypeError):
-                continue
-        return " or ".join(list(values)[:4])
-
-    sentences = [
-        *_cards(config, seen),
-        *_blocks(config, sessions),
-        *_trial(config),
-        *_answers(config, seen),
-    ]
-    return Procedure(len(sessions), " ".join(sentences), config.inks, config.display.card)
+    study = Study(config, sessions, trials_of(sessions))
+    if study.counted.empty:
+        return Procedure(len(sessions), "No trial beyond practice and warm-up was run.", {}, "")
+    parts = (
+        _equipment,
+        material_sentences,
+        block_sentences,
+        _trial,
+        _after_answer,
+        _answers,
+        _markers,
+    )
+    text = " ".join(sentence for part in parts for sentence in part(study))
+    behind = config.display.background if config.stimuli else config.display.card
+    return Procedure(len(sessions), text, study.inks, behind)
 
 
-Seen = Callable[[Callable[[Any], object]], str]
-
-
-def _cards(config: Config, seen: Seen) -> Iterator[str]:
-    cards, display = config.cards, config.display
-    if version := seen(lambda run: run["versions"]["khromix"]):
-        psychopy = seen(lambda run: run["versions"]["psychopy"])
+def _equipment(study: Study) -> Iterator[str]:
+    if version := study.seen(lambda run: run["versions"]["khromix"]):
+        psychopy = study.seen(lambda run: run["versions"]["psychopy"])
         yield f"The experiment ran in Khromix {version} with PsychoPy {psychopy}."
-    if size := seen(lambda run: "{} x {}".format(*run["screen"]["size_px"])):
-        rate = seen(lambda run: f"{run['screen']['refresh_hz']:.0f}")
+    if size := study.seen(lambda run: "{} x {}".format(*run["screen"]["size_px"])):
+        rate = study.seen(lambda run: f"{run['screen']['refresh_hz']:.0f}")
         yield f"The window measured {size} px{f', at {rate} Hz' if rate else ''}."
-    if "False" in seen(lambda run: run["screen"]["vertical_sync"]):
+    if "False" in study.seen(lambda run: run["screen"]["vertical_sync"]):
         yield "Vertical sync was missing on at least one screen."
-    inks = listed([f"{name} ({color})" for name, color in config.colors.items()], most=12)
-    yield (
-        f"Each card showed one word in {'capitals' if display.capitals else 'lower case'} on a "
-        f"{display.card} face against a {display.background} background. The inks were {inks}."
-    )
-    if font := seen(lambda run: run["screen"]["font"]):
-        yield (
-            f"Words were set in bold {font} at {seen(lambda run: run['screen']['word_size_px'])} "
-            f"px, on cards {seen(lambda run: run['screen']['card_height_px'])} px high."
+
+
+def _trial(study: Study) -> Iterator[str]:
+    timing, trials, steps = study.config.timing, study.trials, []
+    low, high = trials["fixation_ms"].min(), trials["fixation_ms"].max()
+    if timing.fixation_ms <= low <= high <= timing.fixation_ms + timing.jitter_ms and low < high:
+        low, high = timing.fixation_ms, timing.fixation_ms + timing.jitter_ms
+    if high:
+        steps.append(f"a fixation cross for {span([low, high])} ms")
+    if len(cued := trials[trials["cue"].notna()]):
+        steps.append(
+            f"the cue{', if it had one,' * (len(cued) < len(trials))} for {timing.cue_ms} ms"
         )
-    if words := config.neutral_words:
-        shown = listed([word.upper() if word == XXXX else f'"{word}"' for word in words], most=24)
-        yield f"Neutral COLOR cards showed {'one of ' * (len(words) > 1)}{shown}."
-    if cards.neutral_ink in config.inks.keys() - config.colors.keys():
-        yield f"Neutral NAME cards were printed in {cards.neutral_ink} ({cards.neutral_ink_color})."
-    if cards.pairing == "matched":
-        yield "Against contingency learning, each word had one incongruent ink."
-    if cards.color_sets:
-        sets = " and ".join(f"({', '.join(colors)})" for colors in cards.color_sets)
-        yield f"The colour sets {sets} alternated, so that no colour came on two trials in a row."
-
-
-def _mix(config: Config, blocks: Blocks) -> str:
-    shares = {name: share for name, share in config.shares(blocks).items() if share}
-    if len(shares) == 1:
-        return f"{next(iter(shares))} cards only"
-    ratio = ":".join(map(str, shares.values()))
-    return f"{listed(list(shares))} cards in the ratio {ratio}"
-
-
-def _block(config: Config, blocks: Blocks, with_mix: bool) -> str:
-    kind = "mixed block" if blocks.task == "mixed" else f"{blocks.task.upper()} block"
-    details = [_mix(config, blocks)] * with_mix
-    if blocks.gap_ms is not None and len(config.tasks) > 1:
-        details.append(f"{blocks.gap_ms} ms from the cue's end to the card")
-    aside = f" ({'; '.join(details)})" * bool(details)
-    return f"{counted(blocks.repeat, kind)} of {blocks.trials} trials{aside}"
-
-
-def _blocks(config: Config, sessions: Sequence[Summary]) -> Iterator[str]:
-    practice, cards = config.practice, config.cards
-    if len(config.tasks) > 1:
-        rules = [f"{' or '.join(config.cues.of(t))} asked for {_ANSWERS[t]}" for t in config.tasks]
-        yield f"The cue {rules[0]}, and {rules[1]}."
+        gaps = sorted(cued["gap_ms"].unique())
+        length = listed(gaps, last="or") if len(gaps) < 5 else span(gaps)
+        steps += [f"a blank for {length} ms"] * bool(any(gaps))
+    if study.config.stimuli:
+        steps.append(f"the displays, with {timing.deadline_ms} ms from time zero to answer")
     else:
-        yield f"The task was to answer with {_ANSWERS[config.tasks[0]]}."
-    mixes = {_mix(config, blocks) for blocks in config.blocks}
-    kinds = listed([_block(config, blocks, len(mixes) > 1) for blocks in config.blocks], most=100)
-    before = (
-        f"After {counted(practice.trials, 'practice trial')} came"
-        if practice.trials
-        else "There were"
+        steps.append(f"the card until the answer or for at most {timing.deadline_ms} ms")
+    yield f"A trial showed {listed(steps)}."
+    spoken = "a spoken answer" if len(study.modes) > 1 else "the answer"
+    recording = f"Recording went on for {_AFTER_ANSWER_MS} ms after {spoken}. " * (
+        "voice" in study.modes
     )
-    order = ", in an order counterbalanced across participants" * config.order.counterbalance
-    yield f"{before} {kinds}{order}."
-    if len(mixes) == 1:
-        yield f"Blocks held {mixes.pop()}."
-    if practice.trials and practice.criterion:
-        yield (
-            f"In attended sessions, practice was repeated until {100 * practice.criterion:g}% of "
-            f"answers were right, for at most {counted(practice.rounds, 'round')}."
-        )
-    catches = f", and held {counted(cards.mystery, 'catch trial')}" * bool(cards.mystery)
-    yield f"Each block opened with an extra warm-up trial{catches}."
-    if any(blocks.task == "mixed" for blocks in config.blocks):
-        yield "In mixed blocks the task was unpredictable and switched on half of the trials."
-    planned = _planned_cells(config)
-    if differing := sum(own.info["complete"] and own.cells != planned for own in sessions):
-        yield (
-            f"[Edit this: the trials of {counted(differing, 'complete session')} came from a list "
-            "whose counts differ from this config's.]"
-        )
-    elif any(run.get("trial_list") for own in sessions for run in own.info["runs"]):
-        yield "[Edit this: some trials came from a list, whose order may not be the config's.]"
+    fixed = trials["planned_s"].notna() if "planned_s" in trials else trials["trial"].lt(0)
+    if not fixed.all():
+        where = "Outside blocks with fixed times, a" if fixed.any() else "A"
+        yield f"{recording}{where} pause of {timing.pause_ms} ms followed."
 
 
-def _planned_cells(config: Config) -> Counter[tuple[str, ...]]:
-    """Return the counts that a complete session has, unless it ran an edited list."""
-    planned: Counter[tuple[str, ...]] = Counter()
-    for blocks in config.blocks:
-        shares, mixed = config.shares(blocks), blocks.task == "mixed"
-        tasks: Sequence[str] = TASKS if mixed else [blocks.task]
-        slots = list(product(tasks, ["repeat", "switch"] if mixed else ["pure"]))
-        each = blocks.repeat * blocks.trials // len(slots)
-        for (task, transition), (name, share) in product(slots, shares.items()):
-            planned[task, name, transition] += each * share // sum(shares.values())
-    return planned
-
-
-def _trial(config: Config) -> Iterator[str]:
-    timing, cards, steps = config.timing, config.cards, []
-    if timing.fixation_ms or timing.jitter_ms:
-        longest = f" to {timing.fixation_ms + timing.jitter_ms}" * bool(timing.jitter_ms)
-        steps.append(f"a fixation cross for {timing.fixation_ms}{longest} ms")
-    if len(config.tasks) > 1:
-        steps.append(f"the cue for {timing.cue_ms} ms")
-        steps += [f"a blank for {timing.gap_ms} ms"] * bool(timing.gap_ms)
-    steps.append(f"the card until the answer or for at most {timing.deadline_ms} ms")
-    recording = "700 ms of recording after the answer and " * (config.response.mode == "voice")
-    yield f"A trial showed {listed(steps)}, followed by {recording}a pause of {timing.pause_ms} ms."
-    if config.display.feedback == "never":
+def _after_answer(study: Study) -> Iterator[str]:
+    config, added = study.config, study.config.timing.feedback_ms
+    always, pause = config.display.feedback == "always", f", which added {added} ms" * bool(added)
+    if always or (config.display.gives_feedback(True) and study.trials["practice"].any()):
+        yield f"Feedback was given {'on every trial' if always else 'in practice only'}{pause}."
+    else:
         yield "No feedback was given."
-    else:
-        when = "on every trial" if config.display.feedback == "always" else "in practice only"
-        pause = f", which added {timing.feedback_ms} ms" * bool(timing.feedback_ms)
-        yield f"Feedback was given {when}{pause}."
-    if cards.values:
-        shown = {
-            "card": "shown on the card",
-            "after": "shown after the answer",
-            "never": "never shown",
-        }
-        values = listed([str(value) for value in dict.fromkeys(cards.values)], most=20)
+    values = sorted(study.trials["card_value"].dropna().unique(), key=lambda v: (len(v), v))
+    if values:
+        shown = "shown on the card" if config.cards.show_values == "card" else "never shown"
+        if config.shows_values_after:
+            shown = "shown after the answer" + (
+                ", with the feedback" if always else f"{pause} to each trial" * bool(added)
+            )
         yield (
-            f"Cards had the values {values}, {shown[cards.show_values]}. A right answer won the "
-            "card, and a wrong one forfeited the last card won."
+            f"Cards had the values {listed(values, 20)}, {shown}. A right answer won the card, and "
+            "a wrong one forfeited the last card won."
         )
 
 
-def _answers(config: Config, seen: Seen) -> Iterator[str]:
-    if config.response.mode == "keys":
-        keys = listed(
-            [f"{key} for {color}" for color, key in config.response.keys.items()], most=12
-        )
-        yield f"Answers were key presses ({keys}), timed from the card's first frame."
-    else:
-        rate = seen(lambda run: f"{run['microphone']['sample_rate']:g}")
-        recogniser = seen(lambda run: f"{run['recogniser']}; model: {run['model']['name']}")
+def _answers(study: Study) -> Iterator[str]:
+    config, both = study.config, len(study.modes) > 1
+    zero = "time zero" if config.stimuli else "the card's first frame"
+    if "keys" in study.modes:
+        keys = listed([f"{key} for {answer}" for answer, key in config.response.keys.items()], 12)
+        which = "In key blocks, answers" if both else "Answers"
+        yield f"{which} were key presses ({keys}), timed from {zero}."
+    if "voice" in study.modes:
+        rate = study.seen(lambda run: f"{run['microphone']['sample_rate']:g}")
         yield (
-            f"Answers were spoken{f', and sampled at {rate} Hz' * bool(rate)}. A speech recogniser"
-            f"{f' ({recogniser})' * bool(recogniser)} identified the word, and reaction time ran "
-            "from the card's first frame to the onset of the voice in the waveform."
+            f"{'In the other blocks, answers' if both else 'Answers'} were spoken"
+            f"{f' and sampled at {rate} Hz' * bool(rate)}, and reaction time ran from {zero} "
+            "to the onset of the voice."
         )
-        for color, words in config.synonyms.items():
-            yield f"Saying {' or '.join(words)} counted as {color}."
-    if config.timing.offset_ms:
-        yield f"A measured equipment lag of {config.timing.offset_ms:g} ms was subtracted."
+        yield from scoring_sentences(
+            [own for session in study.sessions for own in scorings(session)]
+        )
+        for answer, words in config.synonyms.items():
+            yield f"Saying {' or '.join(words)} counted as {answer}."
+    if several := [own for own in study.counted["expected"].unique() if "|" in own]:
+        example = listed(accepted(several[0]), last="or")
+        yield f"Some items had more than one right answer, such as {example}."
+    if lag := config.timing.offset_ms:
+        lags = study.trials["offset_ms"].dropna()
+        which = " from spoken times" * bool(lags.eq(0).any())
+        if lags.any():
+            yield f"A measured equipment lag of {lag:g} ms was subtracted{which}."
+
+
+def _markers(study: Study) -> Iterator[str]:
+    markers = study.config.markers
+    ways = ["Lab Streaming Layer"] * markers.lsl + ["a serial port"] * bool(markers.serial)
+    events = [
+        text
+        for name, text in _MARKED.items()
+        if getattr(markers, name) not in ("", "0")
+        and (name != "cue" or study.trials["cue"].notna().any())
+    ]
+    if ways and events:
+        yield f"Markers for {listed(events)} were sent over {listed(ways)}."

@@ -1,212 +1,259 @@
-"""The report's tables, as text for the template to lay out."""
+"""The tables of the report and of the terminal, as text."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import pandas as pd
 
-from khromix_exp.analysis.effects import label
+from khromix_exp.analysis.coding import UNSTATED
+from khromix_exp.analysis.effects import ALL
+from khromix_exp.analysis.exgaussian import PARAMETERS
+from khromix_exp.analysis.factors import BUILT_IN, plain_name
+from khromix_exp.analysis.people import INFO, effect_column
 from khromix_exp.analysis.results import Results
 from khromix_exp.analysis.sensitivity import WITH_FLAGGED, WITHOUT_FLAGGED
-from khromix_exp.report.formats import interval, leading, number, p_value
+from khromix_exp.report.formats import TIMES, bayes, capital, degrees, interval, number, p_value
+from khromix_exp.report.headlines import main_effects
 
 Row = Mapping[Any, Any]
-Columns = Mapping[str, Callable[[Row], object]]
+Cell = Callable[[Row], object]
+Columns = list[tuple[str, Cell]]
 
+MARK: Final = "*"
 _MOST_ROWS: Final = 300
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first `texts` columns hold text, and the rest numbers. `more` rows were cut."""
+    """The first `texts` columns hold text, and the rest numbers. `file` has `more` rows."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     texts: int
     more: int
+    file: str
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def parts(self, keys: int, most: int) -> Iterator["Table"]:
+        """Cut a wide table into some that fit a page, each led by the first `keys` columns."""
+        for start in range(keys, len(self.header), most):
+            places = [*range(keys), *range(start, min(start + most, len(self.header)))]
+            header, *rows = ([row[i] for i in places] for row in (self.header, *self.rows))
+            yield replace(self, header=header, rows=rows, texts=sum(i < self.texts for i in places))
 
-def _table(frame: pd.DataFrame, first_own: str, texts: Columns, numbers: Columns) -> Table:
-    by = {name: _text(name) for name in leading(frame, first_own)}
-    columns = [*by.items(), *texts.items(), *numbers.items()]
+
+def _table(
+    results: Results, frame: pd.DataFrame, file: str, texts: Columns, numbers: Columns
+) -> Table:
+    labels = results.groups.items() if "group_number" in frame else ()
+    groups: Columns = [(str(n), lambda r, own=own: own[r["group_number"]]) for n, own in labels]  # type: ignore[misc]
+    columns = [*groups, *texts, *numbers]
     records = frame.head(_MOST_ROWS).to_dict("records")
     rows = [[str(cell(record)) for _, cell in columns] for record in records]
-    return Table([name for name, _ in columns], rows, len(by) + len(texts), len(frame) - len(rows))
+    header = [name for name, _ in columns]
+    return Table(header, rows, len(groups) + len(texts), len(frame) - len(rows), f"{file}.csv")
 
 
-def _text(column: str) -> Callable[[Row], object]:
+def _text(column: str) -> Cell:
     return lambda row: "" if pd.isna(row[column]) else row[column]
 
 
-def _count(column: str) -> Callable[[Row], str]:
+def _count(column: str) -> Cell:
     return lambda row: "" if pd.isna(row[column]) else f"{int(row[column]):,}"
 
 
-def _number(column: str, places: int = 1) -> Callable[[Row], str]:
+def _number(column: str, places: int = 1) -> Cell:
     return lambda row: number(row[column], places)
 
 
-def _interval(low: str, high: str, places: int = 1) -> Callable[[Row], str]:
+def _interval(low: str, high: str, places: int = 1) -> Cell:
     return lambda row: interval(row[low], row[high], places)
 
 
-_TASK: Final[Columns] = {"Task": lambda row: row["task"].upper()}
-_EFFECT: Final[Columns] = {**_TASK, "Effect": lambda row: label(row["task"], row["effect"])}
-_CELL: Final[Columns] = {**_TASK, "Transition": _text("transition"), "Card": _text("congruency")}
+_TASK: Final[Columns] = [("Task", lambda row: row["task"].upper())]
+_P: Final[Columns] = [("p", lambda row: p_value(row["p"]))]
+_BAYES: Final[Columns] = [("BF10", lambda row: bayes(row["bf10"]))]
 
 
-def tables(analysis: Results, own: bool) -> dict[str, Table]:
-    """Only our `own` sessions flag answers."""
-    cells = analysis.conditions
-    cells = cells[cells["transition"].ne("first")]
-    return {
-        **_effects("effects", analysis.effects, "ms", "ms"),
-        **_effects("errors", analysis.error_effects, "pct", "pp"),
-        "means": _means(cells),
-        "quality": _quality(cells, own),
-        **{f"anova_{name}": _anova(analysis.anova, name) for name in ("rt", "errors")},
-        "reliability": _reliability(analysis.reliability),
-        "retest": _retest(analysis.retest),
-        "trimming": _trimming(analysis.sensitivity),
-        "flagged": _flagged(analysis.sensitivity),
-        "exclusions": _table(
-            analysis.exclusions,
-            "reason",
-            {"Reason": _text("reason"), "Meaning": _text("meaning")},
-            {"Trials": _count("trials"), "%": _number("share_pct")},
-        ),
-        "participants": _participants(analysis.participants),
-        "points": _table(
-            analysis.points,
-            "participant",
-            {name.title(): _text(name) for name in ("participant", "session", "block")},
-            {"Points": _count("points"), "Perfect play": _count("perfect_points")},
-        ),
-    }
+def _effect(results: Results) -> Columns:
+    return [*_TASK, ("Effect", lambda row: results.label(row["task"], row["effect"]))]
 
 
-def _effects(name: str, frame: pd.DataFrame, unit: str, shown: str) -> dict[str, Table]:
-    numbers = {"n": _count("n"), f"Mean ({shown})": _number(f"mean_{unit}")}
+def _tests(frame: pd.DataFrame, unit: str, brief: bool) -> Columns:
+    def mean(row: Row) -> str:
+        return number(row[f"mean_{unit}"]) + MARK * bool(row.get("caution"))
+
+    numbers = [("n", _count("n")), (f"Mean ({unit.replace('pct', 'pp')})", mean)]
     if frame["t"].notna().any():
-        numbers |= {
-            "SD": _number(f"sd_{unit}"),
-            "95% CI": _interval(f"ci_low_{unit}", f"ci_high_{unit}"),
-            "t": _number("t", 2),
-            "p": lambda row: p_value(row["p"]),
-            "dz": _number("dz", 2),
-        }
-    overall = frame["transition"].eq("all")
-    # With single-task blocks alone, `pure` would only repeat `all`.
-    split = frame[~overall & bool(frame["transition"].isin(["repeat", "switch"]).any())]
-    return {
-        name: _table(frame[overall], "task", {**_EFFECT, "Formula": _text("formula")}, numbers),
-        f"{name}_split": _table(
-            split, "task", {**_TASK, "Transition": _text("transition"), **_EFFECT}, numbers
-        ),
-    }
+        numbers += [("SD", _number(f"sd_{unit}"))] * (not brief)
+        numbers += [("95% CI", _interval(f"ci_low_{unit}", f"ci_high_{unit}"))]
+        numbers += [("t", _number("t", 2)), *_P, ("dz", _number("dz", 2)), *_BAYES]
+    return numbers
 
 
-def _by_transition(cells: pd.DataFrame) -> pd.DataFrame:
-    panel = cells.groupby([*leading(cells, "task"), "task"], sort=False).ngroup()
-    return cells.assign(panel=panel).sort_values(["panel", "transition"])
-
-
-def _means(cells: pd.DataFrame) -> Table:
-    numbers = {"n": _count("n"), "Mean (ms)": _number("mean_ms")}
-    if cells["n"].max() > 1:
-        numbers |= {"SD": _number("sd_ms"), "95% CI": _interval("ci_low_ms", "ci_high_ms")}
-    numbers["Errors (%)"] = _number("error_pct")
-    return _table(_by_transition(cells), "task", _CELL, numbers)
-
-
-def _quality(cells: pd.DataFrame, own: bool) -> Table:
-    numbers = {
-        "Trials": _count("trials"),
-        "Kept": _count("kept"),
-        "No answer (%)": _number("no_response_pct"),
-    }
-    if own:
-        numbers["Flagged (%)"] = _number("flagged_pct")
-        numbers["Unrecognized (%)"] = _number("unrecognized_pct")
-    return _table(_by_transition(cells), "task", _CELL, numbers)
-
-
-def _anova(anova: pd.DataFrame, measure: str) -> Table:
-    numbers: Columns = {
-        "n": _count("n"),
-        "df": lambda row: f"{row['df1']}, {row['df2']}",
-        "F": _number("F", 2),
-        "p": lambda row: p_value(row["p"]),
-        "ε": _number("epsilon_gg", 2),
-        "p, corrected": lambda row: p_value(row["p_gg"]),
-        "partial η²": _number("partial_eta2", 3),
-    }
-    source: Columns = {"Source": lambda r: r["source"].replace(" x ", " \N{MULTIPLICATION SIGN} ")}
+def effects(
+    results: Results, errors: bool = False, split: bool = False, brief: bool = False
+) -> Table:
+    frame, file = (
+        (results.error_effects, "error_effects") if errors else (results.effects, "effects")
+    )
+    rows, texts = frame["transition"].eq(ALL), [*_effect(results), ("Formula", _text("formula"))]
+    if split:
+        # With single-task blocks alone, `pure` would only repeat `all`.
+        rows = ~rows & bool(frame["transition"].isin(["repeat", "switch"]).any())
+        texts = [*_TASK, ("Transition", _text("transition")), texts[1]]
     return _table(
-        anova[anova["measure"].eq(measure) & anova["F"].notna()], "measure", source, numbers
+        results, frame[rows], file, texts, _tests(frame, "pct" if errors else "ms", brief)
     )
 
 
-def _reliability(frame: pd.DataFrame) -> Table:
-    numbers = {
-        "n": _count("n"),
-        "r of halves": _number("r", 2),
-        "Spearman-Brown": _number("spearman_brown", 2),
-        "95% of splits": _interval("low", "high", 2),
-    }
-    return _table(frame[frame["r"].notna()], "task", _EFFECT, numbers)
+def level_effects(results: Results, brief: bool = False) -> Table:
+    texts = [*_effect(results), ("In", lambda row: f"{row['factor']} {row['level']}")]
+    frame = results.level_effects
+    return _table(results, frame, "level_effects", texts, _tests(frame, "ms", brief))
 
 
-def _retest(frame: pd.DataFrame) -> Table:
-    numbers = {"n": _count("n")}
-    for kind, name in (("agreement", "ICC(A,1)"), ("consistency", "ICC(C,1)")):
-        numbers[name] = _number(f"icc_{kind}", 2)
-        numbers[f"95% CI, {kind}"] = _interval(f"icc_{kind}_low", f"icc_{kind}_high", 2)
-    return _table(frame[frame["icc_agreement"].notna()], "task", _EFFECT, numbers)
+def comparisons(results: Results, measure: str = "rt") -> Table:
+    frame = results.comparisons
+    frame = frame[frame["measure"].eq(measure) & frame["difference"].notna()]
+    pair: Columns = [("Compared", lambda r: f"{r['factor']}: {r['level_a']} - {r['level_b']}")]
+    numbers = [(f"Difference ({'ms' if measure == 'rt' else 'pp'})", _number("difference"))]
+    if frame["t"].notna().any():
+        numbers += [("95% CI", _interval("ci_low", "ci_high")), ("t", _number("t", 2))]
+        numbers += [("df", _number("df")), *_P, ("d", _number("d", 2)), *_BAYES]
+    return _table(results, frame, "comparisons", [*_effect(results), *pair], numbers)
 
 
-def _wide(sensitivity: pd.DataFrame, value: str) -> pd.DataFrame:
-    keys = [*leading(sensitivity, "task"), "task", "effect"]
-    wide = sensitivity.pivot(index=keys, columns="variant", values=value).reset_index()
-    return sensitivity[keys].drop_duplicates().merge(wide)
-
-
-def _trimming(sensitivity: pd.DataFrame) -> Table:
-    variants = [
-        v for v in sensitivity["variant"].unique() if v not in (WITH_FLAGGED, WITHOUT_FLAGGED)
+def anova(results: Results, measure: str = "rt", brief: bool = False) -> Table:
+    numbers: Columns = [
+        ("n", _count("n")),
+        ("df", lambda row: f"{degrees(row['df1'])}, {degrees(row['df2'])}"),
+        ("F", _number("F", 2)),
+        *_P,
+        ("epsilon" if brief else "ε", _number("epsilon_gg", 2)),
+        ("p, corrected", lambda row: p_value(row["p_gg"])),
+        ("partial eta2" if brief else "partial η²", _number("partial_eta2", 3)),
     ]
-    return _table(_wide(sensitivity, "mean_ms"), "task", _EFFECT, {v: _number(v) for v in variants})
+    source: Columns = [
+        ("Source", lambda r: r["source"].replace(" x ", " x " if brief else f" {TIMES} "))
+    ]
+    frame = results.anova.table
+    return _table(
+        results, frame[frame["measure"].eq(measure) & frame["F"].notna()], "anova", source, numbers
+    )
 
 
-def _flagged(sensitivity: pd.DataFrame) -> Table:
-    variants = [WITHOUT_FLAGGED, WITH_FLAGGED]
-    chosen = sensitivity[sensitivity["variant"].isin(variants)]
-    wide = _wide(chosen, "mean_ms")
-    errors = _wide(chosen, "error_pct").reindex(columns=variants).add_suffix(" errors")
-    numbers = {f"{v.capitalize()} (ms)": _number(v) for v in variants}
-    numbers |= {f"Errors {v.split()[0]} (pp)": _number(f"{v} errors") for v in variants}
-    return _table(wide.join(errors), "task", _EFFECT, numbers)
+def _cell(results: Results, frame: pd.DataFrame) -> Columns:
+    """Name a condition by those factors that say anything."""
+    silent = {"transition": {"pure", ALL}, "congruency": {UNSTATED}}
+    told = [name for name, none in silent.items() if not set(frame[name]) <= none]
+    names = [(capital(name), name) for name in told]
+    names += [(plain_name(factor), factor) for factor in results.design.within]
+    return [*_TASK, *((title, _text(column)) for title, column in names)]
 
 
-def _participants(people: pd.DataFrame) -> Table:
-    columns = list(people.columns)
-    described = columns[columns.index("participant") : columns.index("excluded")][:5]
-    described += ["excluded"] * bool(people["excluded"].ne("").any())
-    numbers = {
-        "Kept": lambda row: f"{row['kept']} of {row['trials']}",
-        "Correct (%)": _number("accuracy_pct"),
-        "Mean (ms)": _number("mean_rt_ms", 0),
+def _conditions(results: Results) -> pd.DataFrame:
+    return results.conditions.sort_values(["group_number", "task", "transition"], kind="stable")
+
+
+def _means(results: Results) -> Table:
+    cells = _conditions(results)
+    cells = cells[cells["transition"].ne("first") | cells["n"].gt(0) | cells["error_pct"].notna()]
+    numbers = [("n", _count("n")), ("Mean (ms)", _number("mean_ms"))]
+    if cells["n"].gt(1).any():
+        numbers += [("SD", _number("sd_ms")), ("95% CI", _interval("ci_low_ms", "ci_high_ms"))]
+    numbers += [("Errors (%)", _number("error_pct"))]
+    return _table(results, cells, "conditions", _cell(results, cells), numbers)
+
+
+def _quality(results: Results, judged: bool) -> Table:
+    numbers = [("Trials", _count("trials")), ("Kept", _count("kept"))]
+    numbers += [("No answer (%)", _number("no_response_pct"))]
+    if judged:
+        numbers += [(f"{capital(n)} (%)", _number(f"{n}_pct")) for n in ("flagged", "unrecognized")]
+    cells = _conditions(results)
+    return _table(results, cells, "conditions", _cell(results, cells), numbers)
+
+
+def _exgaussian(results: Results) -> Table:
+    fits = results.exgaussian
+    split = fits.groupby(["group_number", *BUILT_IN, *results.design.within], observed=True)
+    frame = split[PARAMETERS].mean().assign(n=split.size(), edge=split["at_limit"].sum())
+    numbers = [("n", _count("n")), *((f"{n[:-3]} (ms)", _number(n)) for n in PARAMETERS)]
+    numbers += [("At a limit", _count("edge"))]
+    return _table(results, frame.reset_index(), "exgaussian", _cell(results, fits), numbers)
+
+
+def _reliability(results: Results) -> Table:
+    frame = results.reliability
+    numbers = [("n", _count("n")), ("r of halves", _number("r", 2))]
+    numbers += [("Spearman-Brown", _number("spearman_brown", 2))]
+    numbers += [("95% of splits", _interval("low", "high", 2))]
+    return _table(results, frame[frame["r"].notna()], "reliability", _effect(results), numbers)
+
+
+def _retest(results: Results) -> Table:
+    frame, numbers = results.retest, [("n", _count("n"))]
+    for kind, name in (("agreement", "ICC(A,1)"), ("consistency", "ICC(C,1)")):
+        numbers += [(name, _number(f"icc_{kind}", 2))]
+        numbers += [(f"95% CI, {kind}", _interval(f"icc_{kind}_low", f"icc_{kind}_high", 2))]
+    return _table(
+        results, frame[frame["icc_agreement"].notna()], "retest", _effect(results), numbers
+    )
+
+
+def _variants(results: Results, flagged: bool) -> Table:
+    frame, keys = results.sensitivity, ["group_number", "task", "effect"]
+    frame = frame[frame["variant"].isin([WITH_FLAGGED, WITHOUT_FLAGGED]) == flagged]
+    wide, numbers = frame[keys].drop_duplicates(), Columns()
+    for value, unit in (("mean_ms", "ms"), ("error_pct", "pp"))[: 1 + flagged]:
+        for name, own in frame.groupby("variant", sort=False):
+            title = f"{capital(str(name))} ({unit})" if flagged else str(name)
+            wide = wide.assign(**{title: own[value].to_numpy()})
+            numbers += [(title, _number(title))]
+    return _table(results, wide, "sensitivity", _effect(results), numbers)
+
+
+def _participants(results: Results) -> Table:
+    people = results.people
+    texts = [("Participant", _text("participant"))]
+    texts += [(n.removeprefix(INFO), _text(n)) for n in people.columns if n.startswith(INFO)]
+    texts += [("Excluded", _text("excluded"))] * bool(people["excluded"].ne("").any())
+    numbers: Columns = [("Kept", lambda row: f"{row['kept']} of {row['trials']}")]
+    numbers += [("Correct (%)", _number("accuracy_pct")), ("Mean (ms)", _number("mean_rt_ms", 0))]
+    for task, name in main_effects(results)[["task", "effect"]].drop_duplicates().to_numpy():
+        title = f"{task.upper()} {results.label(task, name).removesuffix(' effect')}"
+        numbers += [(title, _number(effect_column(task, name), 0))]
+    if "perfect_points" in people:
+        numbers += [("Points", _count("points")), ("Perfect play", _count("perfect_points"))]
+    return _table(results, people, "participants", texts, numbers)
+
+
+def report_tables(results: Results, judged: bool) -> dict[str, Table]:
+    """Only trials that Khromix has `judged` can be flagged."""
+    reasons = [("Reason", _text("reason")), ("Meaning", _text("meaning"))]
+    shares = [("Trials", _count("trials")), ("%", _number("share_pct"))]
+    blocks = [(capital(name), _text(name)) for name in ("participant", "session", "block")]
+    points = [("Points", _count("points")), ("Perfect play", _count("perfect_points"))]
+    return {
+        "effects": effects(results),
+        "effects_split": effects(results, split=True),
+        "errors": effects(results, errors=True),
+        "errors_split": effects(results, errors=True, split=True),
+        "level_effects": level_effects(results),
+        **{f"comparisons_{name}": comparisons(results, name) for name in ("rt", "errors")},
+        **{f"anova_{name}": anova(results, name) for name in ("rt", "errors")},
+        "means": _means(results.split),
+        "quality": _quality(results.split, judged),
+        "exgaussian": _exgaussian(results.split),
+        "reliability": _reliability(results),
+        "retest": _retest(results),
+        "trimming": _variants(results, flagged=False),
+        "flagged": _variants(results, flagged=True),
+        "exclusions": _table(results, results.exclusions, "exclusions", reasons, shares),
+        "participants": _participants(results),
+        "points": _table(results, results.points, "points", blocks, points),
     }
-    for suffix, title in (("_stroop_ms", "Stroop"), ("_switch_cost_ms", "switch cost")):
-        for name in columns:
-            task = name.removesuffix(suffix)
-            if task != name and not task.endswith(("_cue", "_task")):
-                numbers[f"{task.upper()} {title}"] = _number(name, 0)
-    if "points" in people:
-        numbers |= {"Points": _count("points"), "Perfect play": _count("perfect_points")}
-    texts = {name.capitalize(): _text(name) for name in described}
-    return _table(people, "participant", texts, numbers)

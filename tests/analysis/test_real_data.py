@@ -35,6 +35,7 @@ CASES = {
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 @pytest.mark.parametrize("command", CASES)
 def test_known_figures(command, tmp_path):
     file, *flags = command.split()
@@ -45,6 +46,33 @@ def test_known_figures(command, tmp_path):
         assert row["n"] == n
         assert row["mean_ms"] == pytest.approx(mean_ms, abs=0.0051)
         assert dz is None or row["dz"] == pytest.approx(dz, abs=0.00051)
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "sources"),
+    [
+        (
+            "reymermet2018.csv",
+            {"between": "age_group"},
+            {"age_group": (240.60, 1, 282), "age_group x congruency": (7.355, 2, 564)},
+        ),
+        (
+            "bilingual.csv",
+            {"factor": "language"},
+            {
+                "congruency": (115.66, 1, 45),
+                "language": (8.528, 1, 45),
+                "congruency x language": (0.612, 1, 45),
+            },
+        ),
+    ],
+)
+def test_known_anovas(file, options, sources):
+    anova = analyze(DATA / file, **options).anova.query("measure == 'rt'").set_index("source")
+    for source, values in sources.items():
+        assert anova.loc[source, ["F", "df1", "df2"]].tolist() == pytest.approx(
+            values, rel=1e-4, abs=6e-4
+        )
 
 
 def test_a_mistyped_label_is_reported_and_can_be_fixed():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from statsmodels.stats.power import TTestPower
+from statsmodels.stats.power import TTestIndPower, TTestPower
 
 from khromix_exp import KhromixError, analyze, load_session
 from khromix_exp.analysis import pool
@@ -174,3 +174,10 @@ def test_simulated_power_agrees_with_the_formula(script):
     found = float(script("power.py", *flags.split()).split()[-1])
     dz = 20 / (25**2 + 2 * 100**2 / 16) ** 0.5
     assert found == pytest.approx(TTestPower().power(dz, 20, 0.05), abs=0.04)
+
+
+def test_simulated_power_for_two_groups_agrees_with_the_formula(script):
+    flags = "--effect 20 --effect2 50 --trial-sd 100 --error-rate 0 --trials 16 --people 25"
+    found = float(script("power.py", *flags.split(), "--pool", 3000).split()[-1])
+    d = 30 / (25**2 + 2 * 100**2 / 16) ** 0.5
+    assert found == pytest.approx(TTestIndPower().power(d, 25, 0.05), abs=0.06)

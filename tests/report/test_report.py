@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -10,6 +11,9 @@ from khromix_exp import analyze
 from tests.support.sessions import write_session
 from tests.support.studies import lifelike, overall, simulated_trials
 
+pytestmark = pytest.mark.slow
+
+EDGE = "Math.max(...[...document.querySelectorAll('td')].map(c => c.getBoundingClientRect().right))"
 DESIGN = """
 [colors]
 red = "#ee1122"
@@ -54,7 +58,7 @@ def show(browser, tmp_path):
 def test_a_group_gets_every_figure_and_table(show):
     analysis = analyze(simulated_trials(6, 200, sessions=2), trim="sd:2.5", rt_max=1500)
     page = show(analysis)
-    assert page.locator("img").count() == 4
+    assert page.locator("figure").count() == 4
     stroop = overall(analysis.effects)["color", "stroop"]
     first = page.locator("#table-effects tbody tr").first.inner_text().split("\t")
     assert first[:5] == ["COLOR", "Stroop effect", "incongruent - congruent", "6", f"{stroop:.1f}"]
@@ -112,3 +116,58 @@ def test_users_text_stays_text(show):
     page = show(analyze(trials.assign(n=marked), by="n"))
     assert page.locator("#x").count() == 0
     assert marked in page.inner_text("#table-participants")
+
+
+@pytest.fixture(scope="module")
+def groups(tmp_path_factory):
+    """The saved results of four groups with long names, and a key that the report also uses."""
+    trials, out = simulated_trials(12, 120), tmp_path_factory.mktemp("groups")
+    names = [f"patients of the northern clinic, wave {n}" for n in range(4)]
+    analysis = analyze(
+        trials.assign(panel=[names[int(p[1:]) % 4] for p in trials["participant"]]), between="panel"
+    )
+    analysis.save(out)
+    return out, names, analysis
+
+
+def test_groups_keep_their_headlines_names_and_files(browser, groups):
+    out, names, analysis = groups
+    page = browser.new_page()
+    page.goto((out / "report.html").as_uri())
+    assert page.locator(".headline").count() == 16
+    titles = page.locator("img").evaluate_all("all => all.map(image => image.alt)")
+    assert all(any(title.endswith(f"panel {name}") for title in titles) for name in names)
+    assert f"F(3, 8) = {analysis.anova['F'][0]:.2f}" in page.inner_text(".findings")
+    assert "first" in page.inner_text("#table-means")
+    for name in ("effects", "means", "distributions", "trimming"):
+        assert (out / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert b"/FontFile2" in (out / f"figures/{name}.pdf").read_bytes()
+
+
+def test_on_a_phone_no_number_is_off_the_screen_and_plots_are_full_size(browser, groups):
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto((groups[0] / "report.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate(EDGE) <= 360
+    assert page.evaluate("[...document.images].every(i => i.width >= 0.95 * i.naturalWidth)")
+
+
+def test_printing_loses_no_table_and_splits_no_plot(browser, groups, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    page = browser.new_page(viewport={"width": 700, "height": 900})
+    page.goto((groups[0] / "report.html").as_uri())
+    page.pdf(path=tmp_path / "report.pdf", format="A4")
+    page.emulate_media(media="print")
+    assert page.evaluate(EDGE) <= 700
+    command = ["pdftotext", "-layout", tmp_path / "report.pdf", "-"]
+    pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
+    printed = set(" ".join(pages).split())
+    cells = " ".join(page.locator("td.number").all_text_contents())
+    assert set(cells.split()) <= printed
+    # Each plot has its title at the top and this label at the bottom, so both must share a page.
+    for sheet in pages:
+        assert sheet.count("Simulated: COLOR") + sheet.count("Simulated: NAME") >= sheet.count(
+            "Reaction time in bin"
+        )
+    assert "".join(pages).count("Simulated: ") == page.locator("img").count()

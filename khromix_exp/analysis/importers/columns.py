@@ -9,17 +9,26 @@ import pandas as pd
 from khromix_exp.analysis.importers import names
 from khromix_exp.analysis.importers.cells import NotTrialsError, Sheet
 from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, NO_COLUMN, Hints
-from khromix_exp.analysis.importers.values import MISSING, TRUTH, filled, lower, vocabulary
+from khromix_exp.analysis.importers.values import (
+    MISSING,
+    TRUTH,
+    distinct,
+    filled,
+    lower,
+    vocabulary,
+)
 from khromix_exp.errors import KhromixError
 
 _FACTORS: Final = ("congruency", "transition")
 # Nothing hangs on these unless another column is absent, so rivals are no reason to stop.
 _OPTIONAL: Final = ("cue", "word", "ink", "response", "expected")
 _MOST_LISTED: Final = 40
+EACH_TRIAL: Final = "We need a row for each trial, and cannot use a table of means."
 
 
 def find_columns(sheet: Sheet, hints: Hints) -> dict[str, str]:
     """Return their name for each of our columns that the sheet has."""
+    _check_header(sheet, hints)
     finder = _Finder(sheet, hints)
     for ours in dict.fromkeys([*_FACTORS, "ink", "rt_ms", "correct", *names.NAMES]):
         if ours not in hints.columns:
@@ -28,10 +37,26 @@ def find_columns(sheet: Sheet, hints: Hints) -> dict[str, str]:
     has_factor = any(factor in found for factor in _FACTORS) or {"word", "ink"} <= set(found)
     if "rt_ms" not in found:
         error = KhromixError if has_factor and "correct" in found else NotTrialsError
-        raise error(lacks(sheet, "reaction times", "rt_ms"))
-    if not has_factor and "task" not in found:
-        raise KhromixError(lacks(sheet, "conditions", "congruency"))
+        raise error(f"{lacks(sheet, 'reaction times', 'rt_ms')} {EACH_TRIAL}")
     return found
+
+
+def _has_times(sheet: Sheet, hints: Hints) -> bool:
+    if "rt_ms" in hints.columns:
+        return named(sheet, hints.columns["rt_ms"]) is not None
+    ends = (re.fullmatch(names.SUFFIXES["rt_ms"], name.lower()) for name in sheet.cells.columns)
+    return bool(matching(sheet, "|".join(names.NAMES["rt_ms"]))) or any(ends)
+
+
+def _check_header(sheet: Sheet, hints: Hints) -> None:
+    """A first row with numbers in it, and no name for the times, is a trial."""
+    numbers = [name for name in sheet.cells.columns if re.fullmatch(r"-?\d+([.,]\d*)?\**", name)]
+    timed = _has_times(sheet, hints) and named(sheet, hints.columns.get("rt_ms", "")) not in numbers
+    if numbers and not timed and not hints.settings.no_header:
+        raise NotTrialsError(
+            f"{sheet.path} seems to have no row of column names. Give --no-header, and name the "
+            "columns by number, as in --column rt_ms=6 --column correct=5 --column congruency=4."
+        )
 
 
 def lacks(sheet: Sheet, what: str, ours: str) -> str:
@@ -70,7 +95,8 @@ class _Finder:
             if theirs not in (FROM_FILE_NAME, NO_COLUMN):
                 column = named(sheet, theirs)
                 if column is None:
-                    raise KhromixError(
+                    # A roster may lie beside the trials.
+                    raise (KhromixError if _has_times(sheet, hints) else NotTrialsError)(
                         f"--column {ours}={theirs}: {sheet.path} has no such column. "
                         f"{listing(sheet)}"
                     )
@@ -115,19 +141,24 @@ class _Finder:
 
     def _holds_labels(self, ours: str, name: str, shortest: int) -> bool:
         """Single letters could be keys or anything else, so they need a telling column name."""
-        known = vocabulary(ours, self._hints.labels)
-        values = self._sheet.cells[name].iloc[:20_000].unique()[:200]
-        words = {value.lower() for value in values if len(value) >= shortest}
-        return len({known[word] for word in words if word in known}) > 1
+        values = [
+            v for v in distinct(self._sheet.cells[name].iloc[:20_000])[:200] if len(v) >= shortest
+        ]
+        known = vocabulary(ours)
+        meanings = {known[value.lower()] for value in values if value.lower() in known}
+        for label in self._hints.labels.of(ours, set(known.values())):
+            meanings |= {label.meaning} if label.matches(self._sheet, values)[0] else set()
+        return len(meanings) > 1
 
     def _fits(self, ours: str, name: str) -> bool:
         cells = self._sheet.cells[name]
         if ours == "participant":
             return bool(cells.ne("").any())
         if ours in ("practice", "transition"):
-            known = {*TRUTH, *vocabulary("transition", self._hints.labels), "practice"}
-            return any(value.lower() in known for value in cells.unique())
-        return any(value.lower() not in MISSING for value in cells.unique())
+            known = {*TRUTH, *vocabulary("transition"), "practice"}
+            known |= {label.theirs.lower() for label in self._hints.labels.of(ours)}
+            return any(value.lower() in known for value in distinct(cells))
+        return any(value.lower() not in MISSING for value in distinct(cells))
 
     def _narrow(self, ours: str, candidates: Sequence[str]) -> list[str]:
         """Drop the columns of another part of the experiment, and copies."""
@@ -140,9 +171,9 @@ class _Finder:
         if len(candidates) < 2:
             return list(candidates)
         tests = [name for name in candidates if not names.PRACTICE.search(name)] or candidates
-        distinct: dict[str, pd.Series[str]] = {}
+        unlike: dict[str, pd.Series[str]] = {}
         for name in tests:
             values = lower(cells[name])
-            if not any(values.equals(other) for other in distinct.values()):
-                distinct[name] = values
-        return list(distinct)
+            if not any(values.equals(other) for other in unlike.values()):
+                unlike[name] = values
+        return list(unlike)

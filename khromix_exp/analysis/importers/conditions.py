@@ -1,16 +1,28 @@
-"""Each row's congruency, transition and correctness, and whether it is practice."""
+"""Each row's congruency, transition and task."""
 
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any, Final
 
+import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.importers import names
 from khromix_exp.analysis.importers.cells import Sheet
-from khromix_exp.analysis.importers.columns import lacks, matching
-from khromix_exp.analysis.importers.hints import NO_COLUMN, Hints
-from khromix_exp.analysis.importers.values import MISSING, TRUTH, each, filled, lower, vocabulary
+from khromix_exp.analysis.importers.columns import lacks, matching, named
+from khromix_exp.analysis.importers.hints import Hints
+from khromix_exp.analysis.importers.values import (
+    LABELS,
+    MISSING,
+    TRUTH,
+    distinct,
+    each,
+    filled,
+    lower,
+)
+from khromix_exp.analysis.words import listed
+from khromix_exp.cards.scoring import MYSTERY
 from khromix_exp.errors import KhromixError
 
 UNKNOWN: Final = "unknown_label"
@@ -26,49 +38,110 @@ _YES_NO: Final = {
     },
 }
 _MOST_REPORTED: Final = 5
+_MOST_TASKS: Final = 50
+# A task is taken for a slip of the keyboard if one spelt like it is this many times as common.
+_RARE: Final = 8
 
 
-def read_factor(sheet: Sheet, ours: str, theirs: str, hints: Hints) -> Any:
+def read_conditions(
+    sheet: Sheet, found: Mapping[str, str], hints: Hints, practice: Any, silent: Any, judged: bool
+) -> pd.DataFrame:
+    """Return each row's congruency and transition, and in `kind` whether it is a trial."""
+    cells = sheet.cells
+    table = pd.DataFrame({"kind": "trial", "congruency": None}, cells.index)
+    congruency = _congruency(sheet, found, hints, practice)
+    if "transition" in found:
+        table["transition"] = _factor(sheet, "transition", found["transition"], hints, practice)
+    timed = filled(cells[found["rt_ms"]]) | silent
+    scored = filled(cells[found["correct"]]) | silent if "correct" in found else timed
+    theirs = [*hints.compared, *(hints.settings.factor if congruency is None else ())]
+    others = [cells[column].ne("") for name in theirs if (column := named(sheet, name))]
+    if congruency is not None or others:
+        table["congruency"] = congruency
+        blank = table["congruency"].isna() & ~np.any(others, axis=0)
+        if found.get("congruency") in sheet.unread:
+            blank &= ~filled(cells[found["congruency"]])
+    elif "transition" in found or ("task" in found and lower(cells[found["task"]]).nunique() > 1):
+        sheet.notes.append("no congruency column, so there are no Stroop effects")
+        blank = ~timed & ~scored
+    elif hints.settings.between or theirs:
+        blank = ~timed & ~scored
+    else:
+        raise KhromixError(
+            f"{lacks(sheet, 'conditions', 'congruency')} For conditions of another kind, give "
+            "--effect NAME=COLUMN:A,B."
+        )
+    for factor in table.columns.intersection(["congruency", "transition"]):
+        for kind in (UNKNOWN, "mystery"):
+            if (rows := table[factor].eq(kind)).any():
+                table.loc[rows, ["kind", factor]] = [kind, None]
+    if judged and named(sheet, "warmup"):
+        # Of our own trials only a mystery card lacks an answer, but any may lack a congruency.
+        words = lower(cells[found["word"]]) if "word" in found else pd.Series(MYSTERY, cells.index)
+        table.loc[table["congruency"].isna() & words.eq(MYSTERY), "kind"] = "mystery"
+        return table
+    table.loc[blank, "kind"] = "not_a_trial"
+    if (lost := blank & timed & scored & ~practice).any():
+        sheet.warnings.append(
+            f"{lost.sum()} of the rows have an answer but no condition, the first on line "
+            f"{cells.index[lost][0]}. They are left out as not_a_trial."
+        )
+    if matching(sheet, "trialindex|.*thisn") and not judged:
+        # jsPsych and PsychoPy copy a trial's condition to the rows of its other screens.
+        table.loc[~timed & ~scored, "kind"] = "not_a_trial"
+    return table
+
+
+def _factor(sheet: Sheet, ours: str, theirs: str, hints: Hints, practice: Any) -> Any:
     """Return our labels: None for an empty cell, UNKNOWN for one that we cannot read."""
     cells = sheet.cells[theirs]
-    known = vocabulary(ours, hints.labels)
-    counts = lower(cells).value_counts()
-    spellings, truths = set(counts.index), set(counts.index) & set(TRUTH)
+    known = hints.labels.meanings(sheet, cells, ours)
+    counts = cells[~practice | practice.all()].value_counts()
+    counts = counts[[str(value).lower() not in MISSING for value in counts.index]]
+    truths = sorted(value for value in distinct(cells) if value.lower() in TRUTH)
     # One stray cell is a slip or a total. More are a third code, and then 1 need not mean yes.
-    strays = counts.drop(list(truths)).sum()
-    is_yes_no = truths and strays <= min(1, counts.sum() // 20)
-    if is_yes_no and not truths & {label.lower() for label in hints.labels}:
+    strays = counts.drop(truths, errors="ignore").sum()
+    labelled = hints.labels.read(sheet, cells, hints.labels.of(ours, LABELS[ours]))
+    if truths and strays <= min(1, counts.sum() // 20) and not set(truths) & set(labelled):
         for pattern, (yes, no) in _YES_NO[ours].items():
             if re.fullmatch(pattern, names.plain(theirs)):
-                known = {word: yes if TRUTH[word] else no for word in sorted(truths)}
+                known = {word: yes if TRUTH[word.lower()] else no for word in truths}
                 sheet.notes.append(f"{theirs}: " + ", ".join(map(" is ".join, known.items())))
                 break
-    labels = each(cells, lambda c: known.get(c.lower(), None if c.lower() in MISSING else UNKNOWN))
-    strange = cells[labels.eq(UNKNOWN)]
-    meanings = ", ".join(dict.fromkeys(vocabulary(ours, {}).values()))
-    if len(strange) and not spellings & set(known):
+    labels = each(cells, lambda c: known.get(c, None if c.lower() in MISSING else UNKNOWN))
+    strange = cells[labels.eq(UNKNOWN) & ~practice]
+    if len(strange) and theirs in [
+        named(sheet, n) for n in (*hints.compared, *hints.settings.factor)
+    ]:
+        sheet.unread.add(theirs)
+        return labels.mask(labels.eq(UNKNOWN))
+    advice = f"--label THEIRS=OURS, where OURS is one of {', '.join(LABELS[ours])}"
+    if len(strange) and not known:
         raise sheet.refuse(
             strange,
-            f"Its codes ({', '.join(sorted(spellings)[:8])}) do not say which condition is which. "
-            f"Give --label THEIRS=OURS for each, where OURS is one of {meanings}.",
+            f"Its codes ({listed(sorted(distinct(strange)), 12)}) do not say which condition is "
+            f"which. Give for each {advice}, and THEIRS may hold *.",
         )
-    for value, count in strange.value_counts().head(_MOST_REPORTED).items():
+    values = strange.value_counts()
+    for value, count in values.head(_MOST_REPORTED).items():
         sheet.warnings.append(
             f"{theirs} is {str(value)[:60]!r} in {count} of the rows, the first on line "
             f"{strange.index[strange.eq(str(value))][0]}. They are left out as {UNKNOWN}. To count "
-            f"them, give --label THEIRS=OURS, where OURS is one of {meanings}."
+            f"them, give {advice}."
         )
+    if len(more := values.index[_MOST_REPORTED:]):
+        sheet.warnings.append(f"{theirs} has more values that are left out: {listed(more, 30)}.")
     return labels
 
 
-def read_congruency(sheet: Sheet, found: Mapping[str, str], hints: Hints) -> Any:
+def _congruency(sheet: Sheet, found: Mapping[str, str], hints: Hints, practice: Any) -> Any:
     """Return None if the sheet does not say."""
     cards = _congruency_of_cards(sheet, found)
     if "congruency" not in found:
         if cards is not None:
             sheet.notes.append(f"congruency follows from {found['word']} and {found['ink']}")
         return cards
-    labels = read_factor(sheet, "congruency", found["congruency"], hints)
+    labels = _factor(sheet, "congruency", found["congruency"], hints, practice)
     if cards is not None:
         denied = cards.eq("congruent") & labels.eq("incongruent")
         if denied.sum() > cards.eq("congruent").sum() / 2:
@@ -95,59 +168,23 @@ def _congruency_of_cards(sheet: Sheet, found: Mapping[str, str]) -> Any:
     return labels.where(word.notna() & ink.notna(), None)
 
 
-def read_correct(
-    sheet: Sheet, found: Mapping[str, str], hints: Hints, rows: "pd.Series[bool]"
-) -> Any:
-    """Return 1, 0 or NaN for some rows, or None if the user says that there is no such column."""
-    if hints.columns.get("correct") == NO_COLUMN:
-        sheet.notes.append("every answer is taken as correct, so there are no error rates")
-        return None
-    if "correct" not in found:
-        if "response" in found and "expected" in found:
-            given, right = (lower(sheet.cells[found[n]][rows]) for n in ("response", "expected"))
-            if given.eq(right).mean() > 0.5:
-                sheet.notes.append(f"correct where {found['response']} is {found['expected']}")
-                return given.eq(right).astype(float).where(right.notna())
-        raise KhromixError(
-            f"{lacks(sheet, 'accuracy', 'correct')} If it holds only correct trials, give "
-            f"--column correct={NO_COLUMN}."
-        )
-    cells = sheet.cells[found["correct"]][rows]
-    known = vocabulary("correct", {})
-    if re.fullmatch(names.NAMES["correct"][-1], names.plain(found["correct"])):
-        sheet.notes.append(f"{cells.name}: 1 is an error")
-        known |= {word: "error" if truth else "correct" for word, truth in TRUTH.items()}
-    known |= {w.lower(): ours for w, ours in hints.labels.items() if ours in ("correct", "error")}
-    labels = each(cells, lambda cell: known.get(cell.lower()))
-    strange = cells[labels.isna() & filled(cells)]
-    if len(strange):
-        raise sheet.refuse(
-            strange,
-            "Allowed: 1 or 0, true or false, yes or no, or empty. Give --label THEIRS=correct or "
-            "--label THEIRS=error, or name another column with --column correct=THEIRS.",
-        )
-    return labels.eq("correct").astype(float).where(labels.notna())
-
-
-def read_practice(sheet: Sheet, found: Mapping[str, str], hints: Hints) -> "pd.Series[bool]":
-    cells = sheet.cells
-    marks: dict[str, pd.Series[bool]] = {}
-    if "practice" not in hints.columns:
-        for name in matching(sheet, names.STAGE):
-            marks[name] = each(cells[name], lambda cell: bool(names.PRACTICE.match(cell)), bool)
-        # PsychoPy fills a loop's counter only on that loop's rows.
-        for name in matching(sheet, ".*this(trial)?n"):
-            if names.PRACTICE.search(name):
-                marks[name] = filled(cells[name])
-    if "practice" in found:
-        marks[found["practice"]] = each(
-            cells[found["practice"]],
-            lambda cell: TRUTH.get(cell.lower(), bool(names.PRACTICE.match(cell))),
-            bool,
-        )
-    practice = pd.Series(False, cells.index)
-    for name, marked in marks.items():
-        if (marked & ~practice).any():
-            sheet.notes.append(f"{name} marks the practice")
-            practice |= marked
-    return practice
+def check_tasks(sheet: Sheet, theirs: str, hints: Hints, table: pd.DataFrame) -> None:
+    """Apply the labels for tasks, and leave out the rows whose task is empty or mistyped."""
+    labels = [label for label in hints.labels.all if label.ours == "task"]
+    if meanings := hints.labels.read(sheet, table["task"], labels):
+        table["task"] = each(table["task"], lambda task: meanings.get(task, task))
+    counted = table["kind"].eq("trial") & table["practice"].eq(0)
+    counts = table["task"][counted].value_counts()
+    for task, count in counts.tail(_MOST_TASKS).items():
+        common = [str(name) for name in counts.index[counts > _RARE * count][:_MOST_TASKS]]
+        # task1 and task2 are alike on purpose.
+        common = [n for n in common if re.sub(r"\d", "", n) != re.sub(r"\d", "", str(task))]
+        meant = get_close_matches(str(task), common, 1, 0.7)
+        if meant or not task:
+            rows = counted & table["task"].eq(str(task))
+            table.loc[rows, "kind"] = UNKNOWN
+            sheet.warnings.append(
+                f"{theirs} is {repr(task) if task else 'empty'} in {count} of the rows, the first "
+                f"on line {table.index[rows][0]}. They are left out as {UNKNOWN}."
+                + "".join(f' To count them, give --label "task:{task}={name}".' for name in meant)
+            )

@@ -1,33 +1,47 @@
 """Finding other tools' files, and reading many as one study."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import pandas as pd
 
-from khromix_exp.analysis.importers.cells import NotTrialsError, Sheet, read_sheet
+from khromix_exp.analysis.importers.cells import NotTrialsError, Sheet
 from khromix_exp.analysis.importers.columns import named
+from khromix_exp.analysis.importers.formats import FOREIGN, read_sheet
 from khromix_exp.analysis.importers.hints import Hints
+from khromix_exp.analysis.importers.suspects import pooled_tasks
+from khromix_exp.analysis.importers.tools import LOG_ENDINGS
+from khromix_exp.analysis.importers.transcripts import is_transcript
 from khromix_exp.analysis.importers.trials import entity, read_trials
+from khromix_exp.analysis.levels import Chooser
 from khromix_exp.analysis.limits import check_limit
 from khromix_exp.analysis.saving import is_result
 from khromix_exp.errors import KhromixError
+from khromix_exp.store import transcripts
 
-# A folder is read for the first of these kinds that it holds.
-_ENDINGS: Final = (("_events.tsv", "_beh.tsv"), (".csv", ".tsv", ".xlsx"), (".json",), (".txt",))
+# A folder is read for the first of these kinds that it holds. The last is read to be explained.
+_ENDINGS: Final = (
+    ("_events.tsv", "_beh.tsv"),
+    (".csv", ".tsv", ".iqdat", ".csv.gz", ".tsv.gz", ".xlsx"),
+    (".json",),
+    (".txt", ".dat"),
+    (*LOG_ENDINGS, *FOREIGN),
+)
 _NOT_RAW_DATA: Final = ("derivatives", "sourcedata", "__MACOSX")
 
 
 @dataclass
 class Tables:
-    """The trials of each file. `notes` say how they were read."""
+    """The trials of each file. `notes` say how they were read, `scorings` what transcribed them."""
 
     trials: list[pd.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    scorings: list[dict[str, Any]] = field(default_factory=list)
 
 
 def tables_in(folder: Path) -> list[Path]:
@@ -41,67 +55,92 @@ def tables_in(folder: Path) -> list[Path]:
     ]
     for endings in _ENDINGS:
         found = [file for file in files if file.name.lower().endswith(endings)]
-        if found := [file for file in found if not file.is_dir() and not is_result(file)]:
-            return found
+        found = [
+            f for f in found if not (f.is_dir() or is_result(f) or transcripts.is_companion(f))
+        ]
+        if found:
+            present = set(found)
+            return [file for file in found if present.isdisjoint(_better_twins(file))]
     return []
 
 
-def read_tables(files: Sequence[Path], asked_for: Sequence[Path], hints: Hints) -> Tables:
+def _better_twins(file: Path) -> list[Path]:
+    """PsychoPy saves a session as text and as a workbook, and BIDS may repeat it as events."""
+    if file.suffix.lower() == ".xlsx":
+        return [file.with_suffix(".csv"), file.with_suffix(".tsv")]
+    ends = (r"(_run-\d+)?_events\.tsv$", r"_events\.tsv$")
+    return [
+        twin for end in ends if (twin := file.with_name(re.sub(end, "_beh.tsv", file.name))) != file
+    ]
+
+
+def read_tables(
+    files: Sequence[Path], asked_for: Sequence[Path], hints: Hints, chooser: Chooser
+) -> Tables:
     """A file that holds no trials is refused if it was `asked_for`, and else passed over."""
     size = sum(file.stat().st_size for file in files if file.exists())
     check_limit("MB of tables", size / 1e6, files[0] if len(files) == 1 else "The input")
-    tables, refusals = Tables(), []
+    tables, refusals, task_names = Tables(), [], []
     readings: dict[str, dict[Path, list[str]]] = defaultdict(dict)
+    doubts: dict[str, list[Path]] = defaultdict(list)
     several_tasks = len({entity(file, "task") for file in files} - {None}) > 1
-    stems = Counter(file.stem for file in files)
+    stems = {file: Path(file.as_posix().removesuffix(".gz")).with_suffix("") for file in files}
+    alike = Counter(stem.name for stem in stems.values())
     people: dict[Path, Sheet] = {}
-    for file in files:
+    for file, stem in stems.items():
         task = (several_tasks and entity(file, "task")) or "color"
         try:
-            sheet = read_sheet(file, list(hints.columns.values()), hints.sheet)
+            sheet = read_sheet(file, hints.named, hints.settings.sheet, hints.settings.no_header)
             # As in p1/data.csv and p2/data.csv.
-            sheet.name = file.stem if stems[file.stem] == 1 else file.with_suffix("").as_posix()
-            trials = read_trials(sheet, hints, task.lower())
+            sheet.name = stem.name if alike[stem.name] == 1 else stem.as_posix()
+            _add_bids_columns(sheet, [*hints.wanted, *hints.choosing], people)
+            tables.trials.append(read_trials(sheet, hints, chooser, task.lower()))
         except NotTrialsError as error:
             if file in asked_for:
                 raise
             refusals.append(error)
             tables.warnings.append(f"Passed over, as it holds no trials: {error}")
             continue
-        _add_bids_columns(trials, file, hints.keep, people)
-        tables.trials.append(trials)
-        tables.warnings += [f"{file}: {warning}" for warning in sheet.warnings]
-        readings[sheet.notes[0]][file] = list(dict.fromkeys(sheet.notes))
+        if is_transcript(sheet):
+            tables.scorings.append(transcripts.read_info(file))
+        for warning in sheet.warnings:
+            doubts[warning].append(file)
+        task_names.append(sheet.task_names)
+        notes = sheet.notes if len(sheet.cells) else ["no row was chosen"]
+        readings[notes[0]][file] = list(dict.fromkeys(notes))
     if not tables.trials:
         raise refusals[0]
-    tables.notes = [_reading(alike) for alike in readings.values()]
+    tables.warnings[:0] = pooled_tasks(task_names)
+    tables.warnings += [f"{_some(where)}: {warning}" for warning, where in doubts.items()]
+    tables.notes = [_reading(own) for own in readings.values()]
     return tables
+
+
+def _some(files: Sequence[Path]) -> str:
+    return f"{files[0]}{f' and {len(files) - 1} more like it' * (len(files) > 1)}"
 
 
 def _reading(alike: dict[Path, list[str]]) -> str:
     """Say once how files with the same columns were read."""
     counts = Counter(note for notes in alike.values() for note in notes)
     lines = [note + f" (in {n} of the files)" * (n < len(alike)) for note, n in counts.items()]
-    more = f" and {len(alike) - 1} more like it" * (len(alike) > 1)
-    return "\n  ".join([f"Read {next(iter(alike))}{more}:", *lines])
+    return "\n  ".join([f"Read {_some(list(alike))}:", *lines])
 
 
-def _add_bids_columns(
-    trials: pd.DataFrame, file: Path, wanted: Sequence[str], people: dict[Path, Sheet]
-) -> None:
-    """Take what --by asks for from the data set's participants.tsv. `people` caches that file."""
-    missing, label = [name for name in wanted if name not in trials], entity(file, "sub")
-    listings = [folder / "participants.tsv" for folder in list(file.absolute().parents)[:4]]
+def _add_bids_columns(sheet: Sheet, wanted: Sequence[str], people: dict[Path, Sheet]) -> None:
+    """Take what a flag asks for from the data set's participants.tsv. `people` caches that file."""
+    missing, label = [n for n in wanted if not named(sheet, n)], entity(sheet.path, "sub")
+    listings = [folder / "participants.tsv" for folder in list(sheet.path.absolute().parents)[:4]]
     listing = next((path for path in listings if missing and label and path.is_file()), None)
     if listing is None:
         return
     if listing not in people:
         people[listing] = read_sheet(listing, missing)
-    sheet = people[listing]
-    ids = named(sheet, "participant_id")
+    roster = people[listing]
+    ids = named(roster, "participant_id")
     if ids is None:
         raise KhromixError(f"{listing} lacks the column participant_id, which BIDS requires.")
-    row = sheet.cells[sheet.cells[ids].eq(f"sub-{label}")]
+    row = roster.cells[roster.cells[ids].eq(f"sub-{label}")]
     for name in missing:
-        if (theirs := named(sheet, name)) and len(row):
-            trials[name] = None if row[theirs].iloc[0] in ("", "n/a") else row[theirs].iloc[0]
+        if theirs := named(roster, name):
+            sheet.cells[name] = next(iter(row[theirs]), "")

@@ -1,11 +1,14 @@
 """What the user tells us about their files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Final
 
+from khromix_exp.analysis.importers.labels import Labels
 from khromix_exp.analysis.importers.names import NAMES
-from khromix_exp.analysis.importers.values import LABELS
+from khromix_exp.analysis.levels import choices
+from khromix_exp.analysis.settings import Settings
+from khromix_exp.design.analysis_plan import parse_effect
 from khromix_exp.errors import KhromixError
 
 # What --column takes in place of one of their columns.
@@ -15,27 +18,31 @@ NO_COLUMN: Final = "NONE"
 
 @dataclass(frozen=True)
 class Hints:
-    """`columns` maps our names to theirs, `labels` their values to ours. `keep` is for --by."""
+    """`columns` maps our names to theirs. The rest are their columns that other flags name."""
 
-    columns: Mapping[str, str] = field(default_factory=dict)
-    labels: Mapping[str, str] = field(default_factory=dict)
-    rt_unit: str | None = None
-    sheet: str | None = None
-    keep: tuple[str, ...] = ()
+    settings: Settings
+    columns: Mapping[str, str]
+    labels: Labels
+    compared: tuple[str, ...]
+    wanted: tuple[str, ...]
+    choosing: tuple[str, ...]
 
-    def __post_init__(self) -> None:
-        for ours, theirs in self.columns.items():
+    @classmethod
+    def of(cls, settings: Settings) -> "Hints":
+        for ours, theirs in settings.column.items():
             if ours not in NAMES:
                 raise KhromixError(
                     f"--column {ours}={theirs}: {ours!r} is not one of our columns. Write "
                     f"OURS=THEIRS, where OURS is one of {', '.join(NAMES)}."
                 )
-        meanings = [meaning for labels in LABELS.values() for meaning in labels]
-        for theirs, ours in self.labels.items():
-            if ours not in meanings:
-                raise KhromixError(
-                    f"--label {theirs}={ours}: {ours!r} is not one of our labels. Write "
-                    f"THEIRS=OURS, where OURS is one of {', '.join(meanings)}."
-                )
-        if self.rt_unit not in (None, "s", "ms"):
-            raise KhromixError(f"--rt-unit {self.rt_unit} is not allowed. Use s or ms.")
+        compared = tuple(parse_effect(text)[1] for text in settings.effect)
+        wanted = dict.fromkeys([*settings.by, *settings.between, *settings.factor, *compared])
+        choosing = tuple(choices([*settings.keep, *settings.drop]))
+        return cls(
+            settings, settings.column, Labels(settings.label), compared, (*wanted,), choosing
+        )
+
+    @property
+    def named(self) -> list[str]:
+        """Every column of theirs that the user has spoken of."""
+        return [*self.columns.values(), *self.wanted, *self.choosing]

@@ -9,13 +9,17 @@ NAMES: Final = {
     "participant": (
         "participant(id|nr|no|num|number|code)?",
         "(subject|subj|sub|pp|ppt|vp|vpn|proband|person)(id|idx|nr|no|num|number|code)?|pid|sid",
-        "workerid|prolific(p)?id|participant(public|private)id",
+        "participantprivateid",
+        "workerid|prolific(p)?id|participantpublicid",
         "id",
     ),
     "session": ("(session|sess|ses)(id|nr|no|num|number)?",),
     "block": ("(block|blk)(id|n|nr|no|num|number|index)?", "blocksthisn", "run"),
     "trial": ("trial(n|nr|no|num|number|inblock)?",),
-    "practice": ("(is)?practi[cs]e(trial|block)?",),
+    "practice": (
+        "(is)?practi[cs]e(trial|block|phase|flag)?",
+        "(is)?(pract?|training)(trial|block)?",
+    ),
     "task": ("task", "task(name|type)"),
     "cue": ("cue",),
     "word": ("word", "(stim|stimulus)word|word(stim|text)|text"),
@@ -33,7 +37,7 @@ NAMES: Final = {
     ),
     "correct": (
         "(is|response|resp)?correct(ness)?|korrekt|richtig",
-        "acc|accuracy|accurate|corr",
+        "(response|resp)?(acc|accuracy)|accurate|corr",
         "(is)?(error|err|incorrect)",
     ),
     "response": ("response|resp|answer|keypress",),
@@ -42,9 +46,15 @@ NAMES: Final = {
 # These may hold any factor, so their values decide what they are.
 CONDITION: Final = "cond(ition)?(name)?|(trial|stim|stimulus)?type|bedingung"
 # Where practice is a value, not a column.
-STAGE: Final = "(exp|test|trial|block)?(stage|phase|part)|block(type|name)?|task|trialtype"
+STAGE: Final = (
+    "(exp|test|trial|block|task)?(stage|phase|part|section|type|kind)|(block|trial)(name|code|id)?"
+    "|task(name)?|(procedure|running)(block|trial|subtrial)?|display|sender|cond(ition)?"
+)
 # PsychoPy and E-Prime name these after a component, as in key_resp.rt.
-SUFFIXES: Final = {"rt_ms": r"(.+)[._ ]rt", "correct": r"(.+)[._ ](corr|acc|correct)"}
+SUFFIXES: Final = {
+    "rt_ms": r"(.+)[._ ]rt(\[\w+\])?",
+    "correct": r"(.+)[._ ](corr|acc|correct)(\[\w+\])?",
+}
 # Such a column is about another trial, or about many.
 DERIVED: Final = re.compile(r"prev|last|next|lag|prop|percent|avg|average|mean|total|n1")
 PRACTICE: Final = re.compile(r"prac|train|[uü]e?bung|warm.?up", re.IGNORECASE)
@@ -56,6 +66,15 @@ _ANY: Final = re.compile("|".join([CONDITION, *(p for ps in NAMES.values() for p
 def plain(name: str) -> str:
     """Return a name in lower case, with letters and digits only."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def says_practice(cell: str) -> bool:
+    """PracProc and stroop_practice do; no_practice and "constraint" do not."""
+    if len(cell) > 60 or not PRACTICE.search(cell):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", cell).lower()
+    denied = re.search(r"\b(no|non|not|post|after) ?(prac|train)|(practi[cs]|train)ed\b", words)
+    return not denied and bool(re.search(r"practi[cs]e|\b(prac|train|[uü]e?bung|warm ?up)", words))
 
 
 def is_familiar(name: str) -> bool:

@@ -19,12 +19,8 @@ _WORDS: Final = {"s": "seconds", "ms": "milliseconds"}
 def read_times(
     sheet: Sheet, cells: "pd.Series[Any]", participants: "pd.Series[Any]", unit: str | None
 ) -> "pd.Series[float]":
-    times = numbers(sheet, cells)
-    # Tools write 0, -1 or -1000 where no answer came.
-    codes = times.le(0)
-    if codes.any():
-        sheet.notes.append("times of 0 or less count as no time")
-        times = times.mask(codes)
+    signed = numbers(sheet, cells)
+    times = signed.where(signed.gt(0))
     if times.isna().all():
         return times
     median = times.median()
@@ -51,4 +47,4 @@ def read_times(
         )
     sheet.notes.append(f"times are in {_WORDS[unit]}")
     # Rounded, so that 0.2 s falls on a limit of 200 ms and not beside it.
-    return (times * 1000).round(6) if unit == "s" else times
+    return (signed * 1000).round(6) if unit == "s" else signed

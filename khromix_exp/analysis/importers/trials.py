@@ -10,113 +10,141 @@ import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.importers import conditions, order
+from khromix_exp.analysis.importers.answers import OUR_FLAGS, OUR_LABELS, read_answers
 from khromix_exp.analysis.importers.cells import NotTrialsError, Sheet
-from khromix_exp.analysis.importers.columns import find_columns, lacks, matching, named
-from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, Hints
+from khromix_exp.analysis.importers.columns import find_columns, listing, matching, named
+from khromix_exp.analysis.importers.hints import FROM_FILE_NAME, NO_COLUMN, Hints
 from khromix_exp.analysis.importers.names import NAMES
-from khromix_exp.analysis.importers.times import read_times
-from khromix_exp.analysis.importers.values import TRUTH, each, filled, lower, numbers
+from khromix_exp.analysis.importers.practice import read_practice
+from khromix_exp.analysis.importers.rows import SetAside, set_aside
+from khromix_exp.analysis.importers.suspects import check_earlier_analysis, check_unused
+from khromix_exp.analysis.importers.transcripts import is_transcript, prepare_transcript
+from khromix_exp.analysis.importers.values import distinct, each, filled, flag, lower
+from khromix_exp.analysis.levels import Chooser
 from khromix_exp.errors import KhromixError
-from khromix_exp.store.judgement import NOT_ANSWERS
 
-# A table with these came from `khromix export`, and follows the rules for our own sessions.
-_OUR_FLAGS: Final = ("warmup", "needs_review", "reviewed")
-_OUR_LABELS: Final = ("status", "disfluency", "run")
-_OUR_NAMES: Final = (*_OUR_FLAGS, *_OUR_LABELS, "kind", "own", "file", "line", "excluded")
+_OUR_NAMES: Final = (
+    *(*NAMES, *OUR_FLAGS, *OUR_LABELS),
+    *("kind", "own", "file", "line", "excluded", "simulated", "wordless"),
+)
 _MOST_TRIALS_OF_ONE: Final = 1_000
+_MOST_SUMMARY_ROWS: Final = 6
+_SUMMARY: Final = re.compile(
+    r"(grand )?(means?|average|avg|median|sd|stdev|total|sum|mittelwert):?"
+)
 _ENTITIES: Final = {"participant": "sub", "session": "ses", "block": "run"}
 
 
 def entity(path: Path, key: str) -> str | None:
     """Return a part of a BIDS file name, such as the 01 of sub-01."""
-    match = re.search(rf"(?:^|_){key}-([^_]+)", path.stem)
+    match = re.search(rf"(?:^|_){key}-([^_]+)", Path(path.name.removesuffix(".gz")).stem)
     return match[1] if match else None
 
 
-def read_trials(sheet: Sheet, hints: Hints, default_task: str = "color") -> pd.DataFrame:
+def read_trials(
+    sheet: Sheet, hints: Hints, chooser: Chooser, default_task: str = "color"
+) -> pd.DataFrame:
     """Return a row for each of the sheet's. `kind` tells the trials from the rest."""
     if sheet.cells.empty:
         raise NotTrialsError(f"{sheet.path} has no rows under its column names.")
-    own = all(named(sheet, name) for name in ("status", "disfluency", *_OUR_FLAGS[:2]))
-    if own:
-        same = {name: name for name in NAMES if named(sheet, name)}
-        hints = replace(hints, columns={**same, **hints.columns})
-    found = find_columns(sheet, hints)
-    pairs = [f"{ours} = {found[ours]}" for ours in NAMES if ours in found]
-    sheet.notes.insert(0, ", ".join(pairs))
-    table = _conditions(sheet, found, hints, own)
+    # A table from `khromix export` follows the rules for our own sessions.
+    own = all(named(sheet, name) for name in ("status", "disfluency", *OUR_FLAGS[:2]))
+    if transcript := is_transcript(sheet):
+        prepare_transcript(sheet, hints)
+    aside = set_aside(sheet, hints, chooser)
+    sure = NAMES if own else ("rt_ms", "response", "expected", "correct") if transcript else ()
+    columns = {name: name for name in sure if named(sheet, name)}
+    if "expected" in hints.columns and columns:
+        columns.pop("correct", None)
+    hints = replace(hints, columns={**aside.columns, **columns, **hints.columns})
+    rest = pd.DataFrame({"kind": aside.kinds, "participant": sheet.name}, aside.cells.index)
+    parts = [rest]
+    if len(sheet.cells):
+        found = find_columns(sheet, hints)
+        if "expected" in hints.columns and "correct" not in hints.columns:
+            found.pop("correct", None)
+        parts = _read(sheet, found, hints, aside, default_task, own, own or transcript)
+        if len(rest):
+            ids = aside.cells[found["participant"]] if "participant" in found else None
+            parts.append(
+                rest.assign(participant=parts[0]["participant"].iloc[0] if ids is None else ids)
+            )
+    trials = pd.concat(parts) if len(parts) > 1 else parts[0]
+    return trials.assign(own=own, file=str(sheet.path), line=trials.index)
+
+
+def _read(
+    sheet: Sheet,
+    found: Mapping[str, str],
+    hints: Hints,
+    aside: SetAside,
+    default_task: str,
+    own: bool,
+    judged: bool,
+) -> list[pd.DataFrame]:
+    """Return the trials in their order, and then any other rows."""
+    cells = sheet.cells
+    for name in hints.choosing:
+        if not named(sheet, name):
+            raise KhromixError(
+                f"--keep or --drop: {sheet.path} has no column {name}. {listing(sheet)}"
+            )
+    sheet.notes.insert(0, ", ".join(f"{ours} = {found[ours]}" for ours in NAMES if ours in found))
+    check_earlier_analysis(sheet, hints)
+    practice = read_practice(sheet, found, hints)
+    table = conditions.read_conditions(sheet, found, hints, practice, aside.silent, judged)
+    table.loc[_summary_rows(sheet, found, table), "kind"] = "not_a_trial"
     rows = table["kind"].ne("not_a_trial")
     if not rows.any():
         raise NotTrialsError(f"{sheet.path} has no row with a condition and an answer.")
-    table["practice"] = conditions.read_practice(sheet, found, hints).astype(int)
+    table["practice"] = practice.astype(int)
     table["participant"] = _participants(sheet, found, hints, rows)
     for ours, default in (("session", "1"), ("block", "1"), ("task", default_task)):
         table[ours] = _grouping(sheet, found, hints, ours, default)
     for ours in ("cue", "word", "ink"):
         if ours in found:
-            table[ours] = lower(sheet.cells[found[ours]])
+            table[ours] = lower(cells[found[ours]])
     if "task" not in found:
         sheet.notes.append(f"no task column, so the task is {table['task'].iloc[0]}")
-    elif (untasked := table["task"].eq("") & table["kind"].eq("trial")).any():
-        table.loc[untasked, "kind"] = conditions.UNKNOWN
-        sheet.warnings.append(
-            f"{found['task']} is empty in {untasked.sum()} of the rows, the first on line "
-            f"{table.index[untasked][0]}. They are left out as {conditions.UNKNOWN}."
-        )
-
-    trials = _answers(sheet, found, hints, table[rows], own)
-    if "trial" in found:
-        trials["trial"] = each(sheet.cells[found["trial"]][rows], _trial_number, float)
-    trials = order.number_trials(sheet, trials, "block" in found)
-    trials["transition"] = order.fill_transitions(sheet, trials)
-    if not rows.all():
-        trials = pd.concat([trials, table[~rows].dropna(axis=1, how="all")])
+    elif not own:
+        conditions.check_tasks(sheet, found["task"], hints, table)
     if simulated := named(sheet, "simulated"):
-        trials["simulated"] = _flag(sheet.cells[simulated])
-    for name in hints.keep:
-        if name not in found and (theirs := named(sheet, name)):
-            column = f"info_{name}" if name in _OUR_NAMES or name in NAMES else name
-            trials[column] = sheet.cells[theirs].where(filled(sheet.cells[theirs]), None)
-    return trials.assign(own=own, file=str(sheet.path), line=trials.index)
+        table["simulated"] = flag(cells[simulated])
+    table = table.assign(**_wanted(sheet, found, hints, own))
+    if not own:
+        check_unused(sheet, found, hints, table)
+
+    trials = table.assign(silent=aside.silent)
+    trials = read_answers(sheet, found, hints, trials if rows.all() else trials[rows], judged)
+    if "trial" in found:
+        trials["trial"] = each(cells[found["trial"]], _trial_number, float)
+    unchosen = aside.cells[aside.kinds == "not_chosen"]
+    skipped = unchosen.index[filled(unchosen[found.get("correct", found["rt_ms"])])]
+    trials = order.number_trials(sheet, trials, "block" in found, skipped)
+    trials["transition"] = order.fill_transitions(sheet, trials)
+    return [trials] if rows.all() else [trials, table[~rows].dropna(axis=1, how="all")]
 
 
-def _conditions(sheet: Sheet, found: Mapping[str, str], hints: Hints, own: bool) -> pd.DataFrame:
-    cells = sheet.cells
-    table = pd.DataFrame({"kind": "trial", "congruency": None}, cells.index, dtype=object)
-    congruency = conditions.read_congruency(sheet, found, hints)
-    if "transition" in found:
-        table["transition"] = conditions.read_factor(
-            sheet, "transition", found["transition"], hints
-        )
-    timed = filled(cells[found["rt_ms"]])
-    scored = filled(cells[found["correct"]]) if "correct" in found else timed
-    if congruency is not None:
-        table["congruency"] = congruency
-        blank = congruency.isna()
-    elif "transition" in found or ("task" in found and lower(cells[found["task"]]).nunique() > 1):
-        sheet.notes.append("no congruency column, so there are no Stroop effects")
-        blank = ~timed & ~scored
-    else:
-        raise KhromixError(lacks(sheet, "conditions", "congruency"))
-    for factor in table.columns.intersection(["congruency", "transition"]):
-        for kind in (conditions.UNKNOWN, "mystery"):
-            table.loc[table[factor].eq(kind), ["kind", factor]] = [kind, None]
-    table.loc[blank, "kind"] = "mystery" if own else "not_a_trial"
-    if not own and (lost := blank & timed & scored).any():
-        sheet.warnings.append(
-            f"{lost.sum()} of the rows have an answer but no condition, the first on line "
-            f"{cells.index[lost][0]}. They are left out as not_a_trial."
-        )
-    if matching(sheet, "trialindex|.*thisn"):
-        # jsPsych and PsychoPy copy a trial's condition to the rows of its other screens.
-        table.loc[~timed & ~scored, "kind"] = "not_a_trial"
-    return table
+def _summary_rows(sheet: Sheet, found: Mapping[str, str], table: pd.DataFrame) -> Any:
+    """Return the means or totals that someone typed under the table."""
+    if "participant" not in found:
+        return np.zeros(len(table), dtype=bool)
+    ids = sheet.cells[found["participant"]]
+    rows = ids.eq("") & table["kind"].eq(conditions.UNKNOWN)
+    for name in filter(lambda name: _SUMMARY.fullmatch(name.lower()), distinct(ids)):
+        if ids.eq(name).sum() <= min(_MOST_SUMMARY_ROWS, ids.value_counts().max() / 2):
+            sheet.notes.append(f"the rows of {name!r} sum up the others, and are no participant's")
+            rows |= ids.eq(name)
+    return rows
 
 
 def _participants(
     sheet: Sheet, found: Mapping[str, str], hints: Hints, rows: "pd.Series[bool]"
 ) -> Any:
     if "participant" not in found:
+        if sheet.speakers is not None and hints.columns.get("participant") != NO_COLUMN:
+            sheet.notes.append("the participant is the table or folder that each recording is in")
+            return sheet.speakers
         label = entity(sheet.path, "sub")
         sheet.notes.append("each file is one participant, named by the file")
         emptied = matching(sheet, "|".join(NAMES["participant"][:2]))
@@ -129,7 +157,7 @@ def _participants(
         return label if label and "participant" not in hints.columns else sheet.name
     # Only an empty cell is missing: NA and null may be someone's initials or name.
     ids = sheet.cells[found["participant"]]
-    given = ids[ids.ne("")].unique()
+    given = distinct(ids[ids.ne("") & rows]) or distinct(ids[ids.ne("")])
     if len(given) == 1:
         return given[0]
     if (unnamed := ids.eq("") & rows).any():
@@ -147,32 +175,22 @@ def _grouping(sheet: Sheet, found: Mapping[str, str], hints: Hints, ours: str, d
     return (ours in _ENTITIES and entity(sheet.path, _ENTITIES[ours])) or default
 
 
-def _answers(
-    sheet: Sheet, found: Mapping[str, str], hints: Hints, trials: pd.DataFrame, own: bool
-) -> pd.DataFrame:
-    rows = pd.Series(sheet.cells.index.isin(trials.index), sheet.cells.index)
-    cells = sheet.cells[found["rt_ms"]][rows]
-    if own and found["rt_ms"].lower() == "rt_ms" and not hints.rt_unit:
-        sheet.notes.append("a Khromix table, in milliseconds: the rules for our own sessions apply")
-        times = numbers(sheet, cells)
-    else:
-        times = read_times(sheet, cells, trials["participant"], hints.rt_unit)
-    correct = conditions.read_correct(sheet, found, hints, rows)
-    status = pd.Series("ok", trials.index, dtype=object)
-    if correct is not None:
-        status[correct.isna()] = "unscored"
-        status[correct.eq(0) & times.isna()] = "no_response"
-    trials = trials.assign(rt_ms=times, correct=np.nan if correct is None else correct)
-    for name in (*_OUR_FLAGS, *_OUR_LABELS) if own else ():
-        if theirs := named(sheet, name):
-            trials[name] = (_flag if name in _OUR_FLAGS else lower)(sheet.cells[theirs][rows])
-    if own:
-        status = status.mask(trials["status"].isin(NOT_ANSWERS), trials["status"])
-    return trials.assign(status=status)
-
-
-def _flag(cells: "pd.Series[Any]") -> Any:
-    return each(cells, lambda cell: TRUTH.get(cell.lower(), False), int)
+def _wanted(sheet: Sheet, found: Mapping[str, str], hints: Hints, own: bool) -> dict[str, Any]:
+    """Return the columns that --by and the like name, with ours among those names set apart."""
+    columns = {}
+    for name in hints.wanted:
+        theirs = named(sheet, name)
+        if theirs is None or (found.get(name.lower()) == theirs and theirs not in sheet.unread):
+            continue
+        # R and BIDS write NA where there is no value. Our exports do not, and so there it is one.
+        marks = [
+            v for v in distinct(sheet.cells[theirs]) if v.lower() in ("na", "n/a", "nan", "null")
+        ]
+        empty = ["", *marks * (not own and len(marks) == 1)]
+        ours = name.lower() in _OUR_NAMES and not (own and name.lower() in OUR_LABELS)
+        cells = sheet.cells[theirs]
+        columns[f"info_{name}" if ours else name] = cells.mask(cells.isin(empty))
+    return columns
 
 
 def _trial_number(cell: str) -> float:

@@ -1,7 +1,7 @@
 """What the text in a cell means: labels, truth and numbers."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Final
 
 import numpy as np
@@ -44,11 +44,19 @@ _NUMBER: Final = {
 _DECORATION: Final = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|^\[|(, .*)?\]$")
 
 
-def each(cells: "pd.Series[Any]", convert: Callable[[str], Any], dtype: Any = object) -> Any:
+def each(cells: "pd.Series[Any]", convert: Callable[[str], Any], dtype: Any = None) -> Any:
     """Return a Series of converted cells, converting each distinct value once."""
-    codes, values = pd.factorize(cells.to_numpy())
-    converted = np.array([convert(value) for value in values], dtype=dtype)
-    return pd.Series(converted[codes], cells.index, dtype=dtype, name=cells.name)
+    codes, values = pd.factorize(cells)
+    converted = pd.Series([convert(value) for value in values.tolist()], dtype=dtype)
+    return pd.Series(converted.array.take(codes), cells.index, name=cells.name)
+
+
+def distinct(cells: "pd.Series[Any]") -> list[str]:
+    return list(cells.unique().tolist())
+
+
+def flag(cells: "pd.Series[Any]") -> Any:
+    return each(cells, lambda cell: TRUTH.get(cell.lower(), False), int)
 
 
 def filled(cells: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -61,19 +69,22 @@ def lower(cells: "pd.Series[Any]") -> Any:
     return each(cells, lambda cell: None if cell.lower() in MISSING else cell.lower())
 
 
-def vocabulary(column: str, own_labels: Mapping[str, str]) -> dict[str, str]:
-    """Return what each spelling in one of our columns means, with the user's labels on top."""
-    meanings = LABELS[column]
-    known = {word: ours for ours, words in meanings.items() for word in (ours, *words.split())}
-    return known | {word.lower(): ours for word, ours in own_labels.items() if ours in meanings}
+def vocabulary(column: str) -> dict[str, str]:
+    """Return what each spelling in one of our columns means."""
+    return {word: ours for ours, words in LABELS[column].items() for word in (ours, *words.split())}
 
 
 def numbers(sheet: Sheet, cells: "pd.Series[Any]") -> "pd.Series[float]":
     """Read a column with one decimal mark throughout, a point or a comma."""
-    codes, values = pd.factorize(cells.to_numpy())
+    codes, values = pd.factorize(cells)
+    texts = values.tolist()
+    if _is_plain(texts):
+        return pd.Series(
+            np.array([float(t or "nan") for t in texts])[codes], cells.index, name=cells.name
+        )
     texts = [
-        "" if value.lower() in MISSING else _DECORATION.sub("", value).replace("\u2212", "-")
-        for value in values
+        "" if text.lower() in MISSING else _DECORATION.sub("", text).replace("\u2212", "-")
+        for text in texts
     ]
     fits = {
         mark: np.array([not text or bool(form.fullmatch(text)) for text in texts], dtype=bool)
@@ -97,6 +108,14 @@ def numbers(sheet: Sheet, cells: "pd.Series[Any]") -> "pd.Series[float]":
     if np.isinf(read).any():
         raise sheet.refuse(cells[np.isinf(read)[codes]], "That number is too large.")
     return pd.Series(read[codes], cells.index, name=cells.name)
+
+
+def _is_plain(texts: list[str]) -> bool:
+    """Say quickly whether all are digits and a point that cannot be one between thousands."""
+    lines = "".join(f"{text}\n" for text in texts)
+    return not re.search(r"[^0-9.\n]|\.(?![0-9]+\n)|[0-9]{300}", lines) and bool(
+        lines.count("\n") == len(texts) and re.search(r"\.(?![0-9]{3}\n)", lines)
+    )
 
 
 def _likelier_mark(sheet: Sheet, cells: "pd.Series[Any]", texts: list[str]) -> str:

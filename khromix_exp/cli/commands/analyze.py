@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from khromix_exp.errors import KhromixError
-
+_TESTS = "Factors and effects"
 _TRIALS = "Leaving trials out"
 _PEOPLE = "Leaving participants out"
 _FILES = "Other tools' files"
@@ -26,12 +25,37 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Split the results by session, group or the like."),
     ] = None,
-    rt_min: Annotated[float, _option(_TRIALS, "MS", "Times at or under this.")] = 200,
+    plan: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CONFIG|none",
+            help="Use this file's analysis plan, not the one that sessions stored.",
+        ),
+    ] = None,
+    factor: Annotated[
+        list[str] | None, _option(_TESTS, "COLUMN", "A further factor within each person.")
+    ] = None,
+    between: Annotated[
+        list[str] | None,
+        _option(_TESTS, "COLUMN", "A factor between people: a column or --info key."),
+    ] = None,
+    effect: Annotated[
+        list[str] | None, _option(_TESTS, "NAME=COLUMN:A,B", "The effect A - B.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, _option(_TRIALS, "COLUMN=VALUE", "All rows but these.")
+    ] = None,
+    drop: Annotated[list[str] | None, _option(_TRIALS, "COLUMN=VALUE", "These rows.")] = None,
+    rt_min: Annotated[
+        float | None, _option(_TRIALS, "MS", "Times at or under this. Default: 200.")
+    ] = None,
     rt_max: Annotated[float | None, _option(_TRIALS, "MS", "Times at or over this.")] = None,
     trim: Annotated[
         str | None, _option(_TRIALS, "RULE", "Outliers in a person's own cell: sd:2.5 or mad:3.")
     ] = None,
-    skip_first: Annotated[int, _option(_TRIALS, "N", "Trials numbered up to N in each block.")] = 0,
+    skip_first: Annotated[
+        int | None, _option(_TRIALS, "N", "Trials numbered up to N in each block.")
+    ] = None,
     drop_after_error: Annotated[
         str | None,
         _option(
@@ -41,32 +65,45 @@ def analyze(
         ),
     ] = None,
     raw: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--raw", help="Keep every correct answer outside practice.", rich_help_panel=_TRIALS
+            "--raw/--no-raw",
+            help="Keep every correct answer outside practice.",
+            rich_help_panel=_TRIALS,
         ),
-    ] = False,
+    ] = None,
     min_accuracy: Annotated[
-        float, _option(_PEOPLE, "SHARE", "Those with a lower share correct, such as 0.8.")
-    ] = 0,
-    min_trials: Annotated[int, _option(_PEOPLE, "N", "Those with fewer trials in any cell.")] = 0,
+        float | None, _option(_PEOPLE, "SHARE", "Those with a lower share correct, such as 0.8.")
+    ] = None,
+    min_trials: Annotated[
+        int | None, _option(_PEOPLE, "N", "Those with fewer trials in any cell.")
+    ] = None,
     exclude: Annotated[list[str] | None, _option(_PEOPLE, "ID", "This participant.")] = None,
     column: Annotated[
         list[str] | None, _option(_FILES, "NAME=THEIRS", "Which of their columns is one of ours.")
     ] = None,
     label: Annotated[
-        list[str] | None, _option(_FILES, "THEIRS=OURS", "What a code means, as in 2=incongruent.")
+        list[str] | None,
+        _option(
+            _FILES,
+            "THEIRS=MEANING",
+            "What a code means: 2=incongruent, correct:9=no_response, 'prac*=practice'.",
+        ),
     ] = None,
+    no_header: Annotated[
+        bool,
+        typer.Option("--no-header", help="Columns are named 1, 2, 3 ...", rich_help_panel=_FILES),
+    ] = False,
     rt_unit: Annotated[str | None, _option(_FILES, "s|ms", "Overrides the unit found.")] = None,
     sheet: Annotated[str | None, _option(_FILES, "NAME", "The sheet of a workbook.")] = None,
 ) -> None:
-    """Compute Stroop effects and switch costs, and write tables and report.html."""
+    """Compute and test effects, and write tables, figures and report.html."""
     from khromix_exp.analysis import saving
     from khromix_exp.api import analysis as api
     from khromix_exp.cli import summary
 
     saving.check_out(out, paths)
-    # The library checks these two, for scripts as well.
+    # The library checks the choices, for scripts as well.
     choices: dict[str, Any] = {"drop_after_error": drop_after_error, "rt_unit": rt_unit}
     analysis = api.analyze(
         paths,
@@ -77,11 +114,18 @@ def analyze(
         skip_first=skip_first,
         min_accuracy=min_accuracy,
         min_trials=min_trials,
-        exclude=exclude or (),
-        by=by or (),
-        columns={ours.lower(): theirs for ours, theirs in _pairs("--column", column or [])},
-        labels={theirs: ours.lower() for theirs, ours in _pairs("--label", label or [])},
+        exclude=exclude or None,
+        by=by or None,
+        factor=factor or None,
+        between=between or None,
+        effect=effect or None,
+        keep=keep or None,
+        drop=drop or None,
+        no_header=no_header or None,
+        columns=column or None,
+        labels=label or None,
         sheet=sheet,
+        plan=plan,
         **choices,
     )
     analysis.save(out)
@@ -90,17 +134,3 @@ def analyze(
     summary.print_points(analysis)
     summary.print_effects(analysis)
     summary.print_saved(out)
-
-
-def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
-    """Split at the = beside our own word, since theirs may hold one."""
-    pairs: dict[str, str] = {}
-    for text in texts:
-        left, _, right = text.partition("=") if flag == "--column" else text.rpartition("=")
-        left, right = left.strip(), right.strip()
-        if not left or not right:
-            example = "rt_ms=key_resp.rt" if flag == "--column" else "2=incongruent"
-            raise KhromixError(f"{flag} {text} needs two names, as in {flag} {example}.")
-        if pairs.setdefault(left, right) != right:
-            raise KhromixError(f"{flag} gives {left} twice, as {pairs[left]} and {right}.")
-    return list(pairs.items())

@@ -1,0 +1,189 @@
+"""Which columns split the results, which are factors, and which effects compare their levels."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+import pandas as pd
+
+from khromix_exp.analysis.dataset import Dataset
+from khromix_exp.analysis.levels import NO_LEVEL, as_levels, level_named
+from khromix_exp.analysis.limits import LIMITS, check_limit
+from khromix_exp.analysis.settings import Settings
+from khromix_exp.analysis.words import listed
+from khromix_exp.design.analysis_plan import parse_effect
+from khromix_exp.errors import KhromixError
+
+BUILT_IN: Final = ("task", "congruency", "transition")
+# In our tables a user's factor has this before its name, so that it can have any name.
+FACTOR: Final = "factor:"
+_NO_FACTORS: Final = ("participant", "correct", "rt_ms")
+
+
+@dataclass(frozen=True)
+class NamedEffect:
+    """The mean where `factor` is `plus`, less that where it is `minus`."""
+
+    factor: str
+    plus: str
+    minus: str
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass
+class Design:
+    """`levels` has each trial's level of every factor that is named here."""
+
+    by: tuple[str, ...] = ()
+    within: list[str] = field(default_factory=list)
+    between: list[str] = field(default_factory=list)
+    effects: dict[str, NamedEffect] = field(default_factory=dict)
+    levels: dict[str, pd.Categorical] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def plain_name(factor: str) -> str:
+    return factor.removeprefix(FACTOR)
+
+
+def find_design(dataset: Dataset, settings: Settings) -> Design:
+    """Join the factors and effects that the sessions stored with those of the settings."""
+    finder = _Finder(dataset, settings.by)
+    for name in settings.between:
+        finder.add_between(name)
+    stored_factors, stored_effects = _stored(dataset)
+    for name in stored_factors:
+        finder.add_factor(name, None)
+    for name in settings.factor:
+        finder.add_factor(name, "--factor")
+    for effect in stored_effects:
+        finder.add_effect(effect["name"], effect["factor"], effect["difference"], None, effect)
+    for name, column, *levels in map(parse_effect, settings.effect):
+        finder.add_effect(name, column, levels, "--effect", {})
+    return finder.design
+
+
+def _stored(dataset: Dataset) -> tuple[list[str], list[dict[str, Any]]]:
+    factors: dict[str, None] = {}
+    effects: dict[str, dict[str, Any]] = {}
+    for session in dataset.sessions:
+        config = session.info["config"]
+        factors |= dict.fromkeys((config.get("stimuli") or {}).get("factors", ()))
+        for effect in config.get("effects") or ():
+            if effects.setdefault(effect["name"], effect) != effect:
+                raise KhromixError(
+                    f"{session.path} defines the effect {effect['name']!r} in another way than an "
+                    "earlier session. Analyse the two studies apart."
+                )
+    return list(factors), list(effects.values())
+
+
+class _Finder:
+    """A `flag` of None stands for the sessions' config, which must never stop an analysis."""
+
+    def __init__(self, dataset: Dataset, by: tuple[str, ...]) -> None:
+        self._dataset, trials = dataset, dataset.trials
+        self._counted = (trials["kind"].eq("trial") & trials["practice"].eq(0)).to_numpy()
+        self.design = Design(by=tuple(dict.fromkeys(self._by(name) for name in by)))
+
+    def _by(self, name: str) -> str:
+        column = self._dataset.require(name, "--by")
+        if column in (*BUILT_IN, *_NO_FACTORS):
+            raise KhromixError(
+                f"--by {name} is not allowed: the results use that column already. See "
+                "participant_effects.csv and conditions.csv."
+            )
+        return column
+
+    def _factor(self, name: str, flag: str | None) -> str | None:
+        """Return our name for a column, whose levels are then known."""
+        data = self._dataset
+        column = data.require(name, flag) if flag else data.stored_column(name)
+        if column is None:
+            self.design.notes.append(f"The trials have no column {name}, which the config names.")
+            return None
+        if column in _NO_FACTORS:
+            raise KhromixError(f"{flag or 'factors:'} {name} is not allowed: it is no condition.")
+        spelt = name if column.casefold() != name.casefold() and name not in BUILT_IN else column
+        factor = column if column in BUILT_IN else FACTOR + spelt
+        if factor not in self.design.levels:
+            typed = not data.sessions or column in data.info_columns
+            self.design.levels[factor] = as_levels(data.trials[column], merged=typed)
+        return factor
+
+    def _run(self, factor: str) -> list[str]:
+        return list(self.design.levels[factor][self._counted].remove_unused_categories().categories)
+
+    def _people_with_several(self, factor: str) -> pd.DataFrame:
+        pairs = self._dataset.trials[["participant"]].assign(level=self.design.levels[factor])
+        pairs = pairs[self._counted].drop_duplicates()
+        pairs = pairs[pairs["level"].ne(NO_LEVEL)]
+        return pairs[pairs["participant"].duplicated(keep=False)]
+
+    def add_between(self, name: str) -> None:
+        factor = str(self._factor(name, "--between"))
+        several = self._people_with_several(factor)
+        if len(several):
+            person = several["participant"].iloc[0]
+            levels = listed(several["level"][several["participant"].eq(person)], 4)
+            raise KhromixError(
+                f"--between {name}: participant {person} has {levels}. If it varies within a "
+                f"person, give --factor {name}. If two people share an id, give each their own."
+            )
+        if factor in BUILT_IN:
+            raise KhromixError(f"--between {name} is not allowed. Copy it under another name.")
+        check_limit("levels of a factor", len(self._run(factor)), f"--between {name}", _COARSER)
+        self._place(factor, self.design.between)
+
+    def add_factor(self, name: str, flag: str | None) -> str | None:
+        factor, design = self._factor(name, flag), self.design
+        if factor is None or factor in (*BUILT_IN, *design.within, *design.between):
+            return factor
+        count = len(self._run(factor))
+        if count > LIMITS["levels of a factor"] and flag != "--factor":
+            design.notes.append(f"{name} has {count} levels, too many for the tables of means.")
+            return factor
+        check_limit("levels of a factor", count, f"--factor {name}", _COARSER)
+        if (
+            count > 1
+            and self._people_with_several(factor).empty
+            and NO_LEVEL not in self._run(factor)
+        ):
+            design.notes.append(f"Each participant has one {name}, so it is tested between people.")
+            self._place(factor, design.between)
+        else:
+            self._place(factor, design.within)
+        return factor
+
+    def _place(self, factor: str, among: list[str]) -> None:
+        name = plain_name(factor)
+        if self._dataset.column(name) in self.design.by:
+            self.design.notes.append(f"The results are split by {name}, so it is not tested.")
+        elif factor not in among:
+            among.append(factor)
+
+    def add_effect(
+        self, name: str, column: str, levels: list[str], flag: str | None, stored: Mapping[str, Any]
+    ) -> None:
+        factor = self.add_factor(column, flag)
+        if factor is None:
+            return
+        known = self._run(factor)
+        for level in levels if flag else ():
+            if level_named(known, level) is None:
+                raise KhromixError(
+                    f"--effect {name}: no trial outside practice has {column} = {level}. Its "
+                    f"levels are {listed(known, 20)}."
+                )
+        plus, minus = (level_named(known, level) or str(level) for level in levels)
+        where = dict(self._where(stored.get("where") or {}))
+        self.design.effects[name] = NamedEffect(factor, plus, minus, where)
+
+    def _where(self, where: Mapping[str, Any]) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for column, values in where.items():
+            if factor := self._factor(column, None):
+                known, values = self._run(factor), values if isinstance(values, list) else [values]
+                yield factor, tuple(level_named(known, value) or str(value) for value in values)
+
+
+_COARSER: Final = "Use a column with fewer values."

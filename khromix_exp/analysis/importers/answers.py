@@ -1,0 +1,157 @@
+"""Each row's time, and whether its answer was right, wrong or missing."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from khromix_exp.analysis.importers import names
+from khromix_exp.analysis.importers.cells import Sheet
+from khromix_exp.analysis.importers.columns import EACH_TRIAL, lacks, named
+from khromix_exp.analysis.importers.hints import NO_COLUMN, Hints
+from khromix_exp.analysis.importers.labels import ANSWER_COLUMNS, NO_ANSWERS
+from khromix_exp.analysis.importers.times import read_times
+from khromix_exp.analysis.importers.values import (
+    LABELS,
+    TRUTH,
+    distinct,
+    each,
+    filled,
+    flag,
+    lower,
+    numbers,
+    vocabulary,
+)
+from khromix_exp.analysis.words import listed
+from khromix_exp.errors import KhromixError
+from khromix_exp.store.judgement import NOT_ANSWERS
+
+OUR_FLAGS: Final = ("warmup", "needs_review", "reviewed")
+OUR_LABELS: Final = ("status", "disfluency", "run", "recogniser", "response_mode")
+
+
+def read_answers(
+    sheet: Sheet, found: Mapping[str, str], hints: Hints, trials: pd.DataFrame, judged: bool
+) -> pd.DataFrame:
+    """`trials` marks the time-outs as `silent`. Khromix has `judged` its own tables."""
+    cells = sheet.cells if len(trials) == len(sheet.cells) else sheet.cells.loc[trials.index]
+    silent, unheard = _no_answers(sheet, found, hints, cells)
+    silent |= trials["silent"]
+    column = cells[found["rt_ms"]]
+    if (silent | unheard).any():
+        column = column.mask(silent | unheard, "")
+    if judged and found["rt_ms"].lower() == "rt_ms" and not hints.settings.rt_unit:
+        sheet.notes.append("a Khromix table, in milliseconds: its flags and statuses apply")
+        times = numbers(sheet, column)
+    else:
+        times = read_times(sheet, column, trials["participant"], hints.settings.rt_unit)
+    correct = _correct(sheet, found, hints, cells[~(silent | unheard)], judged)
+    scored = correct is not None
+    correct = (correct if scored else pd.Series(dtype=float)).reindex(trials.index).mask(silent, 0)
+    if not judged:
+        times = _unsigned(sheet, times, correct)
+    silent |= correct.eq(0) & times.isna()
+    place = np.select([unheard, silent, correct.isna() & scored], [1, 2, 3], 0)
+    status = pd.Series(["ok", "unrecognized", "no_response", "unscored"]).array.take(place)
+    trials = trials.assign(rt_ms=times, correct=correct, status=status).drop(columns="silent")
+    return _with_our_columns(sheet, found, cells, trials, scored) if judged else trials
+
+
+def _no_answers(
+    sheet: Sheet, found: Mapping[str, str], hints: Hints, cells: pd.DataFrame
+) -> list[Any]:
+    """Return the rows that are labelled no_response, and those labelled unrecognized."""
+    marks = {meaning: pd.Series(False, cells.index) for meaning in NO_ANSWERS}
+    for ours in ANSWER_COLUMNS:
+        # A bare number is a code for accuracy or for a time, and may well be a key too.
+        labels = [
+            label
+            for label in hints.labels.of(ours, NO_ANSWERS)
+            if label.ours or not (label.is_number and ours == "response" and "correct" in found)
+        ]
+        if ours in found and labels:
+            for value, meaning in hints.labels.read(sheet, cells[found[ours]], labels).items():
+                marks[meaning] |= cells[found[ours]].eq(value)
+                sheet.notes.append(f"{found[ours]}: {value} is {meaning}")
+    return list(marks.values())
+
+
+def _unsigned(sheet: Sheet, times: "pd.Series[float]", correct: Any) -> "pd.Series[float]":
+    """Tools write 0, -1 or -1000 where no answer came, but some negate a wrong answer's time."""
+    negative = times[times.lt(0)]
+    is_code = negative.astype(str).str.fullmatch(r"-(10*|9+0*)\.0")
+    if len(negative) > 1 and negative.nunique() == 1:
+        is_code |= True
+    signed = times.index.isin(negative.index[~is_code.astype(bool)]) & correct.eq(0)
+    if signed.any():
+        sheet.notes.append("a wrong answer's negative time is taken without its sign")
+    times = times.mask(signed, -times)
+    if times.le(0).any():
+        sheet.notes.append("times of 0 or less count as no time")
+    return times.mask(times.le(0))
+
+
+def _correct(
+    sheet: Sheet, found: Mapping[str, str], hints: Hints, rows: pd.DataFrame, judged: bool
+) -> Any:
+    """Return 1, 0 or NaN for some rows, or None if the user says that there is no such column."""
+    if hints.columns.get("correct") == NO_COLUMN:
+        sheet.notes.append("every answer is taken as correct, so there are no error rates")
+        return None
+    if "correct" not in found:
+        return _compared(sheet, found, rows, judged)
+    cells, known = rows[found["correct"]], vocabulary("correct")
+    if re.fullmatch(names.NAMES["correct"][-1], names.plain(found["correct"])):
+        sheet.notes.append(f"{cells.name}: 1 is an error")
+        known |= {word: "error" if truth else "correct" for word, truth in TRUTH.items()}
+    meanings = hints.labels.read(sheet, cells, hints.labels.of("correct", LABELS["correct"]), known)
+    right = each(cells, lambda cell: {"correct": 1, "error": 0}.get(meanings.get(cell, "")), float)
+    strange = cells[right.isna() & filled(cells)]
+    if len(strange):
+        values = distinct(strange)
+        shares = all(re.fullmatch(r"\d*[.,]\d+", value) for value in values)
+        raise sheet.refuse(
+            strange,
+            f"Values that we cannot read: {listed((repr(v[:40]) for v in values), 30)}. "
+            f"{f'{EACH_TRIAL} ' * shares}Give --label THEIRS=MEANING for each, where MEANING is "
+            "correct, error, no_response or unrecognized, and THEIRS may hold *. Or name another "
+            "column with --column correct=THEIRS.",
+        )
+    return right
+
+
+def _compared(sheet: Sheet, found: Mapping[str, str], rows: pd.DataFrame, judged: bool) -> Any:
+    """Judge by the right answer, if most responses are written as that is."""
+    right = found.get("expected") or (found.get("ink") if "task" not in found else None)
+    if "response" in found and right:
+        given, accepted = (lower(rows[name]).fillna("") for name in (found["response"], right))
+        same = given.eq(accepted)
+        for answers in (text for text in distinct(accepted) if "|" in text):
+            same |= accepted.eq(answers) & given.isin([a.strip() for a in answers.split("|")])
+        spoken = given.ne("") if judged else accepted.notna()
+        if not spoken.any() or same[spoken].mean() > 0.5:
+            sheet.notes.append(f"correct where {found['response']} is {right}")
+            return same.astype(float).where(accepted.ne(""))
+    raise KhromixError(
+        f"{lacks(sheet, 'accuracy', 'correct')} If a column has the right answers, written as the "
+        "responses are, give --column expected=THEIRS. If the file holds only correct trials, give "
+        f"--column correct={NO_COLUMN}."
+    )
+
+
+def _with_our_columns(
+    sheet: Sheet, found: Mapping[str, str], cells: pd.DataFrame, trials: pd.DataFrame, scored: bool
+) -> pd.DataFrame:
+    ours = {
+        name: (flag if name in OUR_FLAGS else lower)(cells[theirs])
+        for name in (*OUR_FLAGS, *OUR_LABELS)
+        if (theirs := named(sheet, name)) and found.get("block") != theirs
+    }
+    ours["status"] = trials["status"].mask(ours["status"].isin(NOT_ANSWERS), ours["status"])
+    judgeable = ours["status"].isin(["ok", "unscored", "no_response"])
+    ours["correct"] = trials["correct"].where(judgeable).mask(ours["status"].eq("no_response"), 0)
+    if "response" in found and scored:
+        ours["wordless"] = cells[found["response"]].eq("")
+    return trials.assign(**ours)

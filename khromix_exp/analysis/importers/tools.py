@@ -1,0 +1,88 @@
+"""What we know of particular tools: logs that we cannot read, and rows that are no trials."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Final
+
+import pandas as pd
+
+from khromix_exp.analysis.importers.names import plain
+from khromix_exp.analysis.importers.values import TRUTH, each, filled, lower
+
+_E_PRIME: Final = (
+    "is E-Prime's own log. Join the .edat files in E-Merge, open the result in E-DataAid, and "
+    "export it as tab-delimited text with File > Export."
+)
+_DMDX: Final = (
+    "is DMDX's own log. Make a table of it with a row for each trial, as azk2txt, CheckVocal or "
+    "UnloadAZK can; add each item's condition, and save it as CSV."
+)
+_PRESENTATION: Final = (
+    "is Presentation's own log, with a row for each event. Pair each stimulus with its response "
+    "in Presentation's Analysis window, and export a table with a row for each trial."
+)
+_LOG_ENDINGS: Final = {
+    **dict.fromkeys((".edat", ".edat2", ".edat3", ".emrg", ".emrg2", ".emrg3"), _E_PRIME),
+    **dict.fromkeys((".azk", ".zil"), _DMDX),
+}
+_LOG_SIGNS: Final = {
+    r"(?m)^\s*\*\*\* (Header|LogFrame) Start \*\*\*": _E_PRIME,
+    r"Subjects incorporated to date|(?m:^\s*Item\s+RT(\s+COT)?\s*$)": _DMDX,
+    r"(?m)^Scenario - |Event.?Type\W+Code\W+Time\W+TTime": _PRESENTATION,
+}
+LOG_ENDINGS: Final = (*_LOG_ENDINGS, ".log")
+
+
+def native_log(path: Path, text: str = "") -> str | None:
+    """Return what a tool's own log is and how to get a table from it, or None for another file."""
+    signs = (advice for sign, advice in _LOG_SIGNS.items() if re.search(sign, text[:5_000]))
+    advice = _LOG_ENDINGS.get(path.suffix.lower()) or next(signs, None)
+    return advice and f"{path} {advice}"
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Which rows hold an answer, and which a trial that ran out. `columns` are as --column's."""
+
+    note: str
+    answered: Any
+    silent: Any
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+def layout(cells: pd.DataFrame) -> Layout | None:
+    """Return the layout of a tool that writes a row for each screen, if this is its file."""
+    names = {plain(name): name for name in cells.columns}
+    if {"eventindex", "reactiontime"} <= set(names):
+        return _gorilla(cells, names)
+    if {"sender", "duration", "endedon"} <= set(names):
+        return _labjs(cells, names)
+    return None
+
+
+def _gorilla(cells: pd.DataFrame, names: dict[str, str]) -> Layout | None:
+    # The first Task Builder names the zone, and the second the kind of response.
+    zone = names.get("zonetype") or names.get("responsetype")
+    if zone is None:
+        return None
+    answered = each(cells[zone], lambda cell: cell.lower().startswith("response"), bool)
+    silent = each(cells[zone], lambda cell: plain(cell) == "timedout", bool)
+    if "timedout" in names:
+        silent |= each(cells[names["timedout"]], lambda cell: TRUTH.get(cell.lower(), False), bool)
+    screen = [names[n] for n in ("display", "screennumber", "screenname", "screen") if n in names]
+    if screen:
+        # A fixation screen runs out too, but no one ever answers on it.
+        silent &= answered.groupby([cells[name] for name in screen]).transform("any")
+    note = f"a Gorilla file: the trials are the rows whose {zone} is a response or a time-out"
+    return Layout(note, answered & ~silent, silent)
+
+
+def _labjs(cells: pd.DataFrame, names: dict[str, str]) -> Layout:
+    ended, sender = lower(cells[names["endedon"]]), cells[names["sender"]]
+    answered = ended.eq("response")
+    judged = [filled(cells[names[n]]) for n in ("correct", "correctresponse") if n in names]
+    # An instruction ends on a response too, but nothing judges it.
+    asks = (answered & next(iter(judged), True)).groupby(sender).transform("any")
+    note = "a lab.js file: the trials are the screens that ask for an answer"
+    return Layout(note, answered & asks, ended.eq("timeout") & asks, {"rt_ms": names["duration"]})

@@ -1,0 +1,66 @@
+"""From paths and flags to results, by the plan that was made in advance."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final
+
+import pandas as pd
+
+from khromix_exp.analysis import settings as choices
+from khromix_exp.analysis.dataset import Dataset, find_inputs, load
+from khromix_exp.analysis.pool import read_pool
+from khromix_exp.analysis.results import Results
+from khromix_exp.analysis.settings import Settings
+from khromix_exp.analysis.words import listed
+from khromix_exp.design.analysis_plan import parse_effect
+
+_FOR_FILES: Final = ("column", "label", "rt_unit", "sheet", "no_header")
+
+
+def open_analysis(
+    source: Sequence[Path] | pd.DataFrame, flags: Mapping[str, Any], plan_file: Path | None
+) -> tuple[Results, list[str] | None]:
+    """Return the results, and their departures from the plan, or None if there is no plan."""
+    # A mistake in a flag is found before any file is read. The upper limit may need the plan.
+    choices.settings_from({key: value for key, value in flags.items() if key != "rt_max"})
+    chosen = None
+    if plan_file:
+        chosen = Settings() if str(plan_file) == choices.NO_PLAN else choices.read_plan(plan_file)
+    paths = [] if isinstance(source, pd.DataFrame) else source
+    folders, files = ([], source) if isinstance(source, pd.DataFrame) else find_inputs(source)
+    pool = read_pool(folders) if folders else None
+    configs = {session.path: session.info["config"] for session in pool.sessions} if pool else {}
+    stored, doubts = choices.stored_plan(configs)
+    base, doubts = (stored, doubts) if chosen is None else (chosen, [])
+    settings = choices.settings_from(base.model_dump() | dict(flags))
+    dataset = load(pool, files, paths, settings)
+
+    doubts += [f"--raw switches off {flag}." for flag in choices.overruled(settings)]
+    if unused := [choices.flag(key) for key in _FOR_FILES if flags.get(key) and not len(files)]:
+        doubts.append(f"Khromix's own sessions need no {listed(unused, last='or')}: not applied.")
+    settings = _possible(settings, flags, dataset, doubts)
+    # What was stored before the data came is the plan, whichever file was used.
+    plan = stored if stored.model_fields_set else base
+    departures = choices.departures(plan, settings) if plan.model_fields_set else None
+    if "exclude" not in flags:
+        present = set(dataset.trials["participant"].unique()) if settings.exclude else set()
+        settings = settings.model_copy(
+            update={"exclude": tuple(filter(present.__contains__, settings.exclude))}
+        )
+    dataset = replace(dataset, warnings=[*doubts, *dataset.warnings])
+    return Results.of(dataset, settings), departures
+
+
+def _possible(
+    settings: Settings, flags: Mapping[str, Any], dataset: Dataset, doubts: list[str]
+) -> Settings:
+    """Leave out the parts of the plan whose columns these data lack, and say so in `doubts`."""
+    changes = {}
+    for key in ("by", "between", "factor", "effect"):
+        texts = getattr(settings, key) if key not in flags else ()
+        columns = {text: parse_effect(text)[1] if key == "effect" else text for text in texts}
+        if absent := [name for name in columns.values() if not dataset.column(name)]:
+            doubts.append(f"The plan's {key} is not applied: the data have no {listed(absent)}.")
+            changes[key] = tuple(text for text, name in columns.items() if name not in absent)
+    return settings.model_copy(update=changes)

@@ -1,0 +1,278 @@
+"""The methods sentences on practice, blocks, groups and order, counted from the trials."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import groupby
+from math import gcd
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from khromix_exp.analysis.levels import natural
+from khromix_exp.analysis.words import counted, listed
+from khromix_exp.design.config import CONGRUENCIES
+from khromix_exp.design.templates import find_column
+from khromix_exp.report.study import Study, before, span
+
+_MOST_LEVELS: Final = 8
+_LIMITED: Final = {"expected": "right answer", "table_row": "item", "invited": "distractor"}
+_MODES: Final = {"voice": "spoken answers", "keys": "key presses"}
+
+
+@dataclass(frozen=True)
+class Block:
+    """What a reader would call one kind of block. Its texts are empty if they say nothing."""
+
+    kind: str
+    trials: int
+    warmups: int
+    catches: int
+    mix: str
+    rows: str
+    gap: str
+    mode: str
+
+
+def block_sentences(study: Study) -> Iterator[str]:
+    complete = [
+        place for place, own in enumerate(study.sessions) if own.info["complete"] and own.length
+    ]
+    sittings = _blocks(study)
+    # An unfinished session shows only part of the design.
+    told = {place: sittings[place] for place in complete if place in sittings} or sittings
+    groups: dict[str, list[list[Block]]] = defaultdict(list)
+    assigned = (
+        study.trials.groupby("sitting")["assigned_group"].first()
+        if study.config.order.groups
+        else {}
+    )
+    for place, blocks in told.items():
+        groups[assigned.get(place, "")].append(blocks)
+    yield from _practice(study)
+    if "" not in groups:
+        yield (
+            "Participants were assigned in turn, by their number, to the groups "
+            f"{listed(study.config.order.groups, 20)}."
+        )
+    yield from _design(study, groups)
+    if unfinished := len(study.sessions) - len(complete):
+        seen = "" if complete else ", and the counts are of the trials that ran"
+        yield f"[Edit this: {counted(unfinished, 'session')} ended early{seen}.]"
+    yield from _order(study)
+    yield from _fixed_times(study)
+
+
+def _blocks(study: Study) -> dict[int, list[Block]]:
+    """Return each session's blocks, in the order in which they ran."""
+    config, trials = study.config, study.trials[study.trials["practice"].eq(0)]
+    factors = ["congruency", *(config.stimuli.factors if config.stimuli else ())]
+    factors = [
+        f for f in dict.fromkeys(factors) if f == "congruency" or f in config.stimuli.columns
+    ]  # type: ignore[union-attr]
+    ours = [
+        n for n in ("task", "warmup", "block_name", "block_kind", "response_mode") if n in trials
+    ]
+    table = trials[list(dict.fromkeys(["sitting", "block", *ours, *factors]))].assign(
+        expected=trials["expected"].notna(),
+        gap_ms=trials["gap_ms"].where(trials["cue"].notna() & trials["expected"].notna(), -1),
+        transition=trials["transition"].isin(["first", "repeat", "switch"]),
+    )
+    counts = table.fillna("").groupby(list(table.columns), sort=False).size()
+    tallies: dict[tuple[int, int], list[Any]] = defaultdict(list)
+    for row, count in counts.items():
+        tallies[row[:2]].append((row[2:], count))  # type: ignore[index]
+    made: dict[frozenset[Any], Block] = {}
+    sittings: dict[int, list[Block]] = defaultdict(list)
+    for (sitting, _), tally in tallies.items():
+        if (key := frozenset(tally)) not in made:
+            rows = [(dict(zip(table.columns[2:], row, strict=True)), n) for row, n in tally]
+            made[key] = _block(study, rows, factors)
+        sittings[sitting].append(made[key])
+    return sittings
+
+
+def _block(
+    study: Study, rows: Sequence[tuple[dict[str, Any], int]], factors: Sequence[str]
+) -> Block:
+    config, first = study.config, rows[0][0]
+    tests = [(row, n) for row, n in rows if row["expected"] and not row["warmup"]]
+    kind = (
+        "mixed block"
+        if any(row["transition"] for row, _ in rows)
+        else f"{first['task'].upper()} block"
+    )
+    if config.stimuli and kind != "mixed block" and "task" not in config.stimuli.columns:
+        kind = "block"
+    mixes = []
+    for factor in factors:
+        levels = Counter[str]()
+        for row, n in tests:
+            levels[row[factor]] += n
+        mixes += [_mix(study, factor, levels)] * (
+            set(levels) > {""} or ("" not in levels and bool(levels))
+        )
+    where = config.kind(first["block_kind"]).where if config.stimuli else {}
+    chosen = [
+        f"{k} {listed(v, last='or')}" for k, v in where.items() if find_column(k, factors) is None
+    ]
+    gaps = [row["gap_ms"] for row, _ in rows if row["gap_ms"] >= 0]
+    return Block(
+        f'"{first["block_name"]}" {kind}' if first.get("block_name") else kind,
+        sum(n for _, n in tests),
+        sum(n for row, n in rows if row["warmup"]),
+        sum(n for row, n in rows if not row["expected"]),
+        ", and ".join(mixes),
+        f"items of {listed(chosen)}".replace("{group}", "named for the group") * bool(chosen),
+        f"{span(gaps)} ms from the cue's end to the card" if gaps else "",
+        _MODES.get(first.get("response_mode", ""), ""),
+    )
+
+
+def _mix(study: Study, factor: str, counts: Mapping[str, int]) -> str:
+    noun, ours = "trials" if study.config.stimuli else "cards", factor == "congruency"
+    order = ["congruent", "incongruent", "neutral", ""]
+    levels = sorted(
+        counts, key=order.index if ours and set(counts) <= {*CONGRUENCIES, ""} else natural
+    )
+    names = listed([level or "other" for level in levels], _MOST_LEVELS)
+    names = f"{names} {noun}" if ours else f"{factor} {names}"
+    if len(levels) > _MOST_LEVELS:
+        return f"{len(levels)} levels of {factor}"
+    if len(levels) == 1:
+        return f"{names} only"
+    unit = gcd(*counts.values())
+    return f"{names} in the ratio {':'.join(str(counts[level] // unit) for level in levels)}"
+
+
+def _practice(study: Study) -> Iterator[str]:
+    rule, counts = study.config.practice, study.trials.groupby("sitting")["practice"].sum()
+    if counts.any():
+        yield f"The session began with {span(counts)} practice trial{'s' * bool(counts.max() > 1)}."
+        attended = study.seen(lambda run: run["unattended"]) != "True"
+        if rule.criterion and rule.rounds > 1 and attended:
+            yield (
+                f"In attended sessions, practice was repeated until {100 * rule.criterion:g}% of "
+                f"answers were right, for at most {counted(rule.rounds, 'round')}."
+            )
+
+
+def _design(study: Study, groups: Mapping[str, list[list[Block]]]) -> Iterator[str]:
+    usual, others, reordered = {}, 0, False
+    for name, sittings in sorted(groups.items()):
+        alike: dict[frozenset[Any], list[list[Block]]] = defaultdict(list)
+        for blocks in sittings:
+            alike[frozenset(Counter(blocks).items())].append(blocks)
+        commonest = max(alike.values(), key=len)
+        usual[name], others = commonest[0], others + len(sittings) - len(commonest)
+        reordered |= len(set(map(tuple, commonest))) > 1
+    every = [block for blocks in usual.values() for block in blocks]
+    differing = [
+        own.name for own in fields(Block) if len({getattr(b, own.name) for b in every}) > 1
+    ]
+    texts = {name: _listing(blocks, differing) for name, blocks in usual.items()}
+    if len(set(texts.values())) == 1:
+        yield f"Participants did {next(iter(texts.values()))}."
+    else:
+        yield from (f"Group {name} did {text}." for name, text in texts.items())
+    if any(len(set(blocks)) > 1 for blocks in usual.values()):
+        if study.config.order.counterbalance and not study.from_list:
+            same = ", though the sessions here had one order" * (not reordered)
+            yield f"The order of the blocks was counterbalanced by participant number{same}."
+        else:
+            yield "Their order varied." if reordered else "They came in that order."
+    first = every[0]
+    if held := [
+        getattr(first, n) for n in ("mix", "rows") if n not in differing and getattr(first, n)
+    ]:
+        yield f"Blocks held {', from '.join(held)}."
+    if "warmups" not in differing and first.warmups:
+        extra = (
+            "an extra warm-up trial"
+            if first.warmups == 1
+            else f"{first.warmups} extra warm-up trials"
+        )
+        yield f"Each block opened with {extra}."
+    if "catches" not in differing and first.catches:
+        yield f"Each block also held {counted(first.catches, 'catch trial')}."
+    if others:
+        yield f"[Edit this: {counted(others, 'session')} had other blocks than these.]"
+    if _differs_from_config(study, every):
+        yield "[Edit this: these trials came from a list whose counts differ from this config's.]"
+    elif study.from_list:
+        yield "[Edit this: some trials came from a list, whose order may not be the config's.]"
+
+
+def _listing(blocks: Sequence[Block], differing: Sequence[str]) -> str:
+    parts = []
+    for block, same in groupby(blocks):
+        details = [getattr(block, n) for n in ("mix", "rows", "gap", "mode") if n in differing]
+        extras = {"warmups": "extra warm-up trial", "catches": "catch trial"}
+        details += [
+            counted(n, noun)
+            for k, noun in extras.items()
+            if k in differing and (n := getattr(block, k))
+        ]
+        aside = f" ({'; '.join(filter(None, details))})" * any(details)
+        parts.append(
+            f"{counted(len(list(same)), block.kind)} of {counted(block.trials, 'trial')}{aside}"
+        )
+    return listed(parts, most=100)
+
+
+def _differs_from_config(study: Study, blocks: Sequence[Block]) -> bool:
+    config = study.config
+    if config.stimuli or not any(own.info["complete"] for own in study.sessions):
+        return False
+    planned = Counter[tuple[int, str]]()
+    for kind in config.blocks:
+        shares = {str(name): share for name, share in config.shares(kind).items() if share}
+        planned[kind.trials, _mix(study, "congruency", shares)] += kind.repeat
+    return set(planned) != {(block.trials, block.mix) for block in blocks}
+
+
+def _order(study: Study) -> Iterator[str]:
+    config, trials = study.config, study.counted
+    mixed = trials["transition"][trials["transition"].isin(["repeat", "switch"])]
+    if len(mixed):
+        share = mixed.eq("switch").mean()
+        amount = "half" if share == 0.5 else f"{share:.0%}"
+        yield f"In mixed blocks the task switched on {amount} of the trials."
+    kinds = (
+        config.blocks
+        if not config.stimuli
+        else [config.kind(n) for n in trials["block_kind"].unique()]
+    )
+    shuffled = {kind.shuffle for kind in kinds}
+    if not study.from_list:
+        ways = [{True: "in random order", False: "in the table's order"}[own] for own in shuffled]
+        yield f"Trials came {' or '.join(sorted(ways))}{', by block' * (len(ways) > 1)}."
+    if not config.stimuli or study.from_list or shuffled != {True}:
+        return
+    if _longest_run(trials, "table_row") == 1 and "table_row" not in config.order.max_run:
+        yield "No item came twice running."
+    for name, most in config.order.max_run.items():
+        column = find_column(name, trials.columns)
+        if column and _longest_run(trials, column) <= most:
+            what = _LIMITED.get(column, f"level of {column}")
+            yield f"No {what} came {'twice' if most == 1 else f'more than {most} times'} running."
+
+
+def _longest_run(trials: pd.DataFrame, column: str) -> int:
+    return int(np.bincount(trials[column].ne(before(trials, column)).cumsum()).max())
+
+
+def _fixed_times(study: Study) -> Iterator[str]:
+    trials = study.trials[study.trials["practice"].eq(0)]
+    if "planned_s" not in trials:
+        return
+    steps = (1000 * (trials["planned_s"] - before(trials, "planned_s"))).round(1).dropna()
+    if len(steps):
+        where = "Trials" if trials["planned_s"].notna().all() else "In some blocks, trials"
+        yield f"{where} started at fixed times, {span(steps.unique())} ms apart."
+    keys = [study.config.kind(number).wait_for_key for number in trials["block_kind"].unique()]
+    if any(keys):
+        which = "Each block" if all(keys) else "Some blocks"
+        names = listed(sorted(set(keys) - {""}), last="or")
+        yield f"{which} waited for a trigger (the key {names})."

@@ -1,0 +1,48 @@
+"""The methods sentences on how spoken answers were recognised and timed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from khromix_exp.analysis.scorers import Scoring
+
+_RECOGNISERS: Final = {
+    "examples": "Words were identified by the examples recogniser, which compares each answer "
+    "with the participant's own recorded examples.",
+    "none": "With the recogniser set to none, the voice was timed and words were left to review.",
+}
+
+
+def scoring_sentences(scorings: Sequence[Scoring]) -> Iterator[str]:
+    for describe, what in ((_words, "recogniser"), (_onsets, "scorer of onsets")):
+        sentences = dict.fromkeys(map(describe, scorings))
+        if len(sentences) > 1:
+            yield f"[Edit this: more than one {what} was used; `khromix rescore` makes them one.]"
+        yield from list(sentences)[:4]
+
+
+def _words(scoring: Scoring) -> str:
+    name, model = scoring.get("recogniser"), (scoring.get("model") or {}).get("name")
+    details = "; model: ".join(filter(None, [name, model]))
+    return _RECOGNISERS.get(str(name), f"A speech recogniser ({details}) identified the word.")
+
+
+def _onsets(scoring: Scoring) -> str:
+    scorer = scoring.get("scorer")
+    if not scorer:
+        return "Onsets were found in the waveform by rules on its level."
+    found = f"Onsets were found by Khromix's trained onset model ({scorer['onset_model']})"
+    if not (fitted := scorer.get("calibration")):
+        return f"{found}, without calibration."
+    marks = f"{fitted['marks']} of the lab's own marks ({fitted['name']})"
+    before, after = fitted["before"], fitted["after"]
+    if not fitted.get("helps", True):
+        return (
+            f"{found}. Calibrating it on {marks} did not help, so it was left unchanged; "
+            f"{before['within_10ms_pct']:.0f}% of its onsets lay within 10 ms of those marks."
+        )
+    return (
+        f"{found}, calibrated on {marks}. In cross-validation, {after['within_10ms_pct']:.0f}% of "
+        "onsets lay within 10 ms of marks that it was not fitted to "
+        f"({before['within_10ms_pct']:.0f}% before calibration), with a median absolute error of "
+        f"{after['median_abs_error_ms']:.1f} ms."
+    )

@@ -1,0 +1,185 @@
+"""Reading the trials of sessions that have the same columns, as one table.
+
+Checking a table costs about the same whatever its length, so a study is checked as a whole. In
+these tables the index is the place of each row's session among those that were given.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from khromix_exp.cards.answers import error_type, is_correct
+from khromix_exp.errors import KhromixError
+from khromix_exp.store.formats import FORMATS
+from khromix_exp.store.info import table_columns
+from khromix_exp.store.judgement import JUDGEMENT_COLUMNS, RATERS_DISAGREE
+from khromix_exp.store.layout import SessionFolder
+from khromix_exp.store.reviews import ReviewLog
+from khromix_exp.store.tables import read_table, read_tables
+
+_CLOCK: Final = ("card_sample", "fitted_rate", "offset_ms")
+
+
+@dataclass(frozen=True, eq=False)
+class Lot:
+    """Sessions of one format version and one table's columns, with their session.json."""
+
+    folders: Sequence[SessionFolder]
+    infos: Sequence[Mapping[str, Any]]
+
+    def live(self) -> pd.DataFrame:
+        """Return the trials as they were scored in the sessions. Empty text stays ""."""
+        columns, own = FORMATS[self.infos[0]["format_version"]], table_columns(dict(self.infos[0]))
+        needed = (*columns.plan, *columns.scoring, *_CLOCK, "audio", "sample_rate", "run")
+        trials = _read({place: f.trials for place, f in enumerate(self.folders)}, needed, own)
+        places, ids = trials.index.to_numpy(), trials["trial_id"].to_numpy()
+        ends = np.searchsorted(places, np.arange(len(self.folders) + 1))
+        for place, (folder, info) in enumerate(zip(self.folders, self.infos, strict=True)):
+            rows = slice(ends[place], ends[place + 1])
+            if folder.backup.is_file() and folder.backup.read_bytes() != folder.trials.read_bytes():
+                _warn_of_changes(folder, trials.iloc[rows], own)
+            if info["complete"]:
+                _check_whole(folder, ids[rows], own)
+        # Repeated practice has the highest ids, but came before the blocks.
+        trials = trials.iloc[np.lexsort((ids, -trials["practice"].to_numpy(), places))]
+        # A spreadsheet turns the id 007 into 7; session.json still has it right.
+        facts = pd.DataFrame(
+            [[info["participant"], info["session"], int(info["simulated"])] for info in self.infos],
+            columns=["participant", "session", "simulated"],
+        )
+        return trials.assign(**{str(name): own.array.take(places) for name, own in facts.items()})
+
+    def scored(self) -> pd.DataFrame:
+        """Return the trials under each session's latest scoring, before any review."""
+        trials, columns = self.live(), FORMATS[self.infos[0]["format_version"]].scoring
+        latest = {n: file for n, folder in enumerate(self.folders) for file in folder.scorings[-1:]}
+        if latest:
+            _lay_over(trials, _read(latest, columns), columns, latest)
+        return trials
+
+    def judged(self) -> pd.DataFrame:
+        """Return the trials with reviews laid over them, and what is right and wrong."""
+        trials = self.scored()
+        _lay_reviews(trials, {n: f.review for n, f in enumerate(self.folders) if f.review.exists()})
+        _judge(trials, [tuple(info["config"].get("colors", ())) for info in self.infos])
+        texts = trials.select_dtypes(exclude="number")
+        return trials.assign(**{str(name): own.mask(own.eq("")) for name, own in texts.items()})
+
+
+def _read(
+    paths: Mapping[int, Path], required: Sequence[str], own: Sequence[str] = ()
+) -> pd.DataFrame:
+    trials = read_tables(paths, list(dict.fromkeys(["trial_id", *required])), own)
+    lines, trials = trials.index.get_level_values(1), trials.droplevel(1)
+    for row in np.flatnonzero(_keys(trials).duplicated()):
+        raise KhromixError(
+            f"{paths[trials.index[row]]}, line {lines[row]}: trial_id "
+            f"{trials['trial_id'].iloc[row]} comes twice. Restore the original."
+        )
+    return trials
+
+
+def _keys(trials: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([trials.index, trials["trial_id"]])
+
+
+def _warn_of_changes(folder: SessionFolder, trials: pd.DataFrame, own: Sequence[str]) -> None:
+    columns = ["task", "word", "ink", "congruency", "transition", "expected", "response", "status"]
+    columns = list(dict.fromkeys([*columns, "trial_id", "rt_ms", *own]))
+    original = read_table(folder.backup, columns, own)[columns].round(0)
+    unchanged = len(original.merge(trials[columns].round(0)))
+    if unchanged < max(len(original), len(trials)):
+        warnings.warn(
+            f"{folder.trials} is not as the session wrote it: {len(original) - unchanged} of "
+            f"{len(original)} rows are changed or missing. It is used as it stands. To undo the "
+            f"changes, copy {folder.backup.name} over it.",
+            stacklevel=2,
+        )
+
+
+def _check_whole(folder: SessionFolder, ids: Any, own: Sequence[str]) -> None:
+    # A plan numbers its rows from 1, so counting them is enough unless something is amiss.
+    rows = folder.plan.read_bytes().count(b"\n") - 1 if folder.plan.is_file() else 0
+    if rows > 0 and np.count_nonzero((ids >= 1) & (ids <= rows)) == rows == ids.max():
+        return
+    planned = read_table(folder.plan, ["trial_id"], own)["trial_id"]
+    lost = planned[~planned.isin(ids)]
+    if len(lost):
+        raise KhromixError(
+            f"{folder.trials} lacks {len(lost)} of the session's {len(planned)} trials, the first "
+            f"being trial_id {lost.iloc[0]}. Restore the original."
+        )
+
+
+def _lay_over(
+    trials: pd.DataFrame, later: pd.DataFrame, columns: Sequence[str], sources: Mapping[int, Path]
+) -> None:
+    rows = _keys(trials).get_indexer(_keys(later))
+    for place, stray in _keys(later)[rows < 0]:
+        raise KhromixError(
+            f"{sources[place]} judges trial_id {stray}, which this session does not have."
+        )
+    for column in columns:
+        values = trials[column].copy()
+        values.iloc[rows] = later[column].to_numpy()
+        trials[column] = values
+
+
+def _lay_reviews(trials: pd.DataFrame, logs: Mapping[int, Path]) -> None:
+    """A decision stands whole, whatever a later rescoring finds. A disputed trial is flagged."""
+    for column in JUDGEMENT_COLUMNS:
+        trials[f"auto_{column}"] = trials[column]
+    trials["rater"], trials["reviewed"] = "", 0
+    decided, places, disputed = [], [], []
+    for place, path in logs.items():
+        reviews = ReviewLog(path, "trial_id").reviews()
+        for key, review in reviews.items():
+            if outcome := review.outcome:
+                decided.append(
+                    {"trial_id": int(key), "rater": review.raters, **outcome.model_dump()}
+                )
+                places.append(place)
+            else:
+                disputed.append((place, int(key)))
+        if count := sum(not review.outcome for review in reviews.values()):
+            warnings.warn(
+                f"{path}: the raters disagree on {count} of the trials. These count as not "
+                "reviewed until `khromix review --settle` decides them.",
+                stacklevel=4,
+            )
+    if decided:
+        later = pd.DataFrame(decided, places).astype({"rt_ms": float}).assign(reviewed=1)
+        _lay_over(trials, later, (*JUDGEMENT_COLUMNS, "rater", "reviewed"), logs)
+        # No rater can hear how much audio was lost, so a review vouches only for the word.
+        gapped = trials["reviewed"].eq(1) & trials["review_reason"].str.contains("audio_gap")
+        trials["rt_ms"] = trials["rt_ms"].mask(gapped)
+        moved = trials["reviewed"].eq(1) & trials["rt_ms"].ne(trials["auto_rt_ms"])
+        after_card = (trials["rt_ms"] + trials["offset_ms"]) / 1000 * trials["fitted_rate"]
+        onsets = (trials["card_sample"] + after_card).round()
+        trials["onset_sample"] = np.where(moved, onsets, trials["onset_sample"])
+    if disputed:
+        rows = _keys(trials).isin(disputed)
+        trials["needs_review"] = trials["needs_review"].mask(rows, 1)
+        reasons = (trials["review_reason"] + f" {RATERS_DISAGREE}").str.strip()
+        trials["review_reason"] = trials["review_reason"].mask(rows, reasons.array)
+
+
+def _judge(trials: pd.DataFrame, colors: Sequence[tuple[str, ...]]) -> None:
+    """Each distinct answer to each distinct trial is judged once."""
+    shown = trials.columns.intersection(["word", "ink", "invited"])
+    palettes = {own: place for place, own in enumerate(colors)}
+    facts = trials[["status", "response", "expected", *shown]].reset_index(drop=True)
+    facts["palette"] = np.array([palettes[own] for own in colors])[trials.index.to_numpy(dtype=int)]
+    codes = facts.groupby(list(facts.columns), sort=False).ngroup().to_numpy()
+    rows = facts.iloc[np.unique(codes, return_index=True)[1]].to_numpy().tolist()
+    trials["correct"] = pd.array([is_correct(*row[:3]) for row in rows], dtype="Int64")[codes]
+    kinds = [
+        error_type(status, response, expected, parts, colors[palette]) or ""
+        for status, response, expected, *parts, palette in rows
+    ]
+    trials["error_type"] = pd.Series(kinds, dtype=str).array.take(codes)
