@@ -115,6 +115,10 @@ class Windows:
             library = self.drive / "windows/system32/bcryptprimitives.dll"
             build = [find(MINGW), "-shared", "-o", library, "-x", "c", "-", "-ladvapi32"]
             subprocess.run(build, input=BCRYPT_PRIMITIVES.encode(), check=True)
+        for link in filter(Path.is_symlink, list(self.home.iterdir())):
+            # Wine links the desktop and the like to Linux's home folder, which here is temporary.
+            link.unlink()
+            link.mkdir()
         if not self.python.exists():
             conda = [find("micromamba"), "create", "-qy", "--platform", "win-64", "-c"]
             made = self.prefix.with_name("python")

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 import time
 from contextlib import suppress
 from importlib import import_module
@@ -18,6 +19,20 @@ def use_true_pixels() -> None:
     if sys.platform == "win32":
         with suppress(OSError, AttributeError):
             ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR)
+
+
+def take_keyboard(window: Any) -> None:
+    """Windows keeps the keys with the program last used, such as the console's browser.
+
+    It gives them up only to a thread that shares that program's input for a moment.
+    """
+    if sys.platform == "win32":
+        user, own = ctypes.WinDLL("user32"), threading.get_native_id()
+        user.GetForegroundWindow.restype = ctypes.c_void_p
+        other = user.GetWindowThreadProcessId(ctypes.c_void_p(user.GetForegroundWindow()), None)
+        if other != own and user.AttachThreadInput(own, other, True):
+            window.activate()
+            user.AttachThreadInput(own, other, False)
 
 
 def drop_dead_display_link(backend: Any) -> None:

@@ -75,6 +75,7 @@ class Window:
                 autoLog=False,
                 title="Khromix",
             )
+            systems.take_keyboard(self.win.winHandle)
             systems.drop_dead_display_link(self.win.backend)
             systems.read_keys_on_any_layout()
         except KhromixError:

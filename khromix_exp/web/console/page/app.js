@@ -50,6 +50,8 @@ store.follow = () => {
   polling = polling.catch(() => {}).then(async () => {
     const view = await update();
     if (view) show(view === "live" ? view : home());
+    // If the keys stay with this page, the participant's space bar still does what it should.
+    if (view && isRunning()) $("go-on").focus();
   });
   return polling;
 };
