@@ -95,6 +95,7 @@ def test_a_long_silence_inside_an_answer_does_not_split_it():
     assert (verdict.response, verdict.disfluency) == ("pink orange", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("middle_hz", [110, 220])
 def test_words_that_differ_only_in_tone_are_told_apart(middle_hz):
     def spoken(word, shift, seconds):

@@ -16,7 +16,7 @@ _NEAREST: Final = 2
 # Intonation varies in every language, so pitch decides only between words that are otherwise near.
 _NEAR_SPREADS: Final = 1.7
 _TONE_WEIGHT: Final = 4.0
-_ALIKE_SPREADS: Final = 1.25
+_ALIKE_SPREADS: Final = 1.2
 
 
 class Contrast(NamedTuple):

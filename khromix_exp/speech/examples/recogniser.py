@@ -21,11 +21,11 @@ from khromix_exp.speech.sound import FRAME, FRAME_S
 _POWERS: Final = np.array([0.21, 0.22, 0.11, 0.11])
 _FARTHEST_YARDSTICK: Final = 0.6
 _USUAL_STEPS: Final = 25
-_MOST_DOUBT: Final = {Match.CLEAR: 0.565, Match.CLOSE: 0.66, Match.SECOND_BEST: 0.8}
+_MOST_DOUBT: Final = {Match.CLEAR: 0.575, Match.CLOSE: 0.66, Match.SECOND_BEST: 0.8}
 _MOST_RIVALS: Final = 4
 # To be clear, a word must lead the next by this share of its spread; by more if they sound alike.
-_CLEAR_LEAD, _CLEAR_LEAD_IF_ALIKE = 0.15, 0.6
-# Against the mean of its takes. Warping would hide a second word in a sound that is too long.
+_CLEAR_LEAD, _CLEAR_LEAD_IF_ALIKE = 0.12, 0.3
+# Against the take that is closest in length. Warping would hide a second word in a sound that is too long.
 _SHORTEST, _SUSPECT, _LONGEST = 0.5, 1.3, 1.7
 _MOST_PAUSES: Final = 3
 _SHORTEST_FILLER_S: Final = 0.25
@@ -109,7 +109,7 @@ class ExamplesRecogniser:
         scale = np.prod(np.append(yardsticks, steps / _USUAL_STEPS) ** _POWERS)
         doubt = float(distance(to_words[text]) / scale)
         match = next((match for match, most in _MOST_DOUBT.items() if doubt < most), None)
-        length = float(steps / np.mean([take.weights.sum() for take in takes]))
+        length = min((steps / take.weights.sum() for take in takes), key=lambda n: abs(np.log(n)))
         if match is Match.CLEAR and not (leads and _SHORTEST < length < _LONGEST):
             match = Match.CLOSE
         if match in (None, Match.SECOND_BEST) and _is_filler(features, extent):
