@@ -1,7 +1,8 @@
-"""Time and memory of `khromix analyze`, report included, beside a pandas read and group-by.
+"""Time and memory of `khromix analyze`, with its report and figures, beside a peer.
 
 Usage: python -m benchmarks.analysis_scale [--sessions]
-The trials are simulated. With --sessions they are session folders, not one CSV file.
+A million simulated trials in one file are set beside a pandas read and group-by. With --sessions,
+400 session folders are set beside the same trials in one file.
 """
 
 import argparse
@@ -19,42 +20,48 @@ import psutil
 from tests.support.sessions import write_session
 from tests.support.studies import lifelike, simulated_trials
 
-SIZES = (100_000, 1_000_000)
-TRIALS_EACH = 200
-MOST_RATIO, MOST_MB = 12, 2_000
+TRIALS, TRIALS_EACH, SESSIONS = 1_000_000, 200, 400
+MOST_OVER_PANDAS, MOST_OVER_FILE, MOST_MB = 15, 2, 2_000
 PANDAS = """
-import sys, pathlib, pandas as pd
-files = pathlib.Path(sys.argv[1]).rglob("trials.csv")
-trials = pd.concat(pd.read_csv(file) for file in files)
+import sys, pandas as pd
+trials = pd.read_csv(sys.argv[1])
 cells = ["participant", "task", "congruency", "transition"]
 trials[trials.correct == 1].groupby(cells).rt_ms.mean()
 """
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """Return the seconds and peak MB of a new Python process, sampled every 20 ms."""
-    start, peak = time.perf_counter(), 0
+def measure(name: str, *arguments: object) -> tuple[float, float]:
+    """Return the processor seconds and peak MB of a new Python process, sampled every 20 ms."""
+    start, peak, used = time.perf_counter(), 0, 0.0
     process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
+            used = sum(process.cpu_times()[:2])
         time.sleep(0.02)
     if process.returncode:
         sys.exit(f"Failed: {arguments}")
-    return time.perf_counter() - start, peak / 1e6
+    mb = peak / 1e6
+    print(f"{name:18} {used:6.1f} s of CPU, {time.perf_counter() - start:6.1f} s, {mb:5.0f} MB")
+    return used, mb
 
 
-def write_sessions(folder: Path, size: int) -> None:
-    """Copy one session under many ids, since the real writer syncs every trial to disk."""
+def write_sessions(folder: Path, file: Path) -> None:
+    """Copy one session under many ids, as the real writer is slow, and join them in a `file`."""
     first = write_session(folder, "p0", config="khromix", answer=lifelike(0), simulated=True)
     info = json.loads((first / "session.json").read_text(encoding="utf-8"))
     plan, trials = ((first / name).read_bytes() for name in ("plan.csv", "trials.csv"))
-    for person in range(1, -(-size // (trials.count(b"\n") - 1))):
+    rows = [trials]
+    for person in range(1, SESSIONS):
         copy = folder / f"sub-p{person}" / "ses-1"
         copy.mkdir(parents=True)
         (copy / "session.json").write_text(json.dumps(info | {"participant": f"p{person}"}))
         (copy / "plan.csv").write_bytes(plan)
-        (copy / "trials.csv").write_bytes(trials.replace(b"\np0,", f"\np{person},".encode()))
+        own = trials.replace(b"\np0,", f"\np{person},".encode())
+        for name in ("trials.csv", "trials.backup"):
+            (copy / name).write_bytes(own)
+        rows.append(own.partition(b"\n")[2])
+    file.write_bytes(b"".join(rows))
 
 
 def main() -> None:
@@ -62,30 +69,20 @@ def main() -> None:
     parser.add_argument("--sessions", action="store_true")
     as_sessions = parser.parse_args().sessions
     print(f"{platform.platform()}, {psutil.cpu_count()} cores, Python {platform.python_version()}")
-    print("   trials   khromix s      MB   pandas s      MB   time ratio")
-    results = []
-    for size in SIZES:
-        with tempfile.TemporaryDirectory() as scratch:
-            data = Path(scratch, "data")
-            data.mkdir()
-            if as_sessions:
-                write_sessions(data, size)
-            else:
-                table = simulated_trials(size // TRIALS_EACH, TRIALS_EACH)
-                table.to_csv(data / "trials.csv", index=False)
-            seconds, mb = measure(
-                "-m", "khromix_exp", "analyze", data, "--out", Path(scratch, "out")
-            )
-            peer, peer_mb = measure("-c", PANDAS, data)
-        results.append((seconds, mb))
-        ratio = seconds / peer
-        print(f"{size:9,} {seconds:11.1f} {mb:7.0f} {peer:10.1f} {peer_mb:7.0f} {ratio:12.1f}")
-    (small, _), (large, mb) = results
-    met = large / small <= MOST_RATIO and mb <= MOST_MB
-    print(
-        f"Ten times the trials took {large / small:.1f} times as long (target {MOST_RATIO}), in "
-        f"{mb:.0f} MB (target {MOST_MB}): {'met' if met else 'MISSED'}."
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, file = Path(scratch, "data"), Path(scratch, "trials.csv")
+        analyze = ("-m", "khromix_exp", "analyze", "--out", Path(scratch, "out"))
+        if as_sessions:
+            write_sessions(folder, file)
+            ours, mb = measure(f"{SESSIONS} folders", *analyze, folder)
+            peer, _ = measure("one file", *analyze, file)
+        else:
+            simulated_trials(TRIALS // TRIALS_EACH, TRIALS_EACH).to_csv(file, index=False)
+            ours, mb = measure(f"{TRIALS:,} trials", *analyze, file)
+            peer, _ = measure("pandas", "-c", PANDAS, file)
+    most = MOST_OVER_FILE if as_sessions else MOST_OVER_PANDAS
+    met = "met" if ours / peer <= most and mb <= MOST_MB else "MISSED"
+    print(f"Ratio {ours / peer:.1f} (target {most}), in {mb:.0f} MB (target {MOST_MB}): {met}.")
 
 
 if __name__ == "__main__":

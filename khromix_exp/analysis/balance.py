@@ -11,7 +11,7 @@ from typing import Final
 import numpy as np
 import pandas as pd
 
-from khromix_exp.analysis.effects import Contrast, Contrasts, Term
+from khromix_exp.analysis.effects import ALL, Contrast, Contrasts, Term
 from khromix_exp.analysis.factors import BUILT_IN, plain_name
 from khromix_exp.analysis.stats import Floats, one_sample
 from khromix_exp.analysis.words import counted
@@ -40,24 +40,27 @@ def distortion(
     values: Floats,
     within: Sequence[str],
 ) -> Distortion | None:
-    if contrast.spans_sessions:
+    compared = contrast.terms[0].condition
+    factors = [name for name in (*BUILT_IN[1:], *within) if len(compared.get(name, ())) != 1]
+    if contrast.keys["transition"] != ALL:
+        factors = [name for name in factors if name != "transition"]
+    if not factors or contrast.spans_sessions:
         return None
-    pooled = contrasts.by_session(contrast, values)
     terms = [term.only(~np.isnan(values[term.rows])) for term in contrast.terms]
     unmatched, cells = np.zeros(len(trials), dtype=bool), []
-    for factor in (*BUILT_IN[1:], *within):
+    for factor in factors:
         levels, codes = trials[factor].cat.categories, trials[factor].cat.codes.to_numpy()
         run = [np.bincount(codes[term.rows], minlength=len(levels)) > 0 for term in contrast.terms]
         # A factor with no level on both sides is what the effect compares, under another name.
         if len(levels) < 2 or not np.all(run, axis=0).any() or np.any(run, axis=0).sum() < 2:
             continue
-        has = np.zeros((len(terms), len(pooled), len(levels)), dtype=bool)
+        has = np.zeros((len(terms), len(contrasts.person_of_unit), len(levels)), dtype=bool)
         for place, term in enumerate(terms):
             has[place, term.units, codes[term.rows]] = True
-        lopsided = has.any(axis=0) & ~has.all(axis=0) & ~np.isnan(pooled)[:, None]
+        lopsided = has.any(axis=0) & ~has.all(axis=0) & has.any(axis=2).all(axis=0)[:, None]
         if factor == "transition":
             lopsided[:, levels == "first"] = False
-        for term, own in zip(terms, has, strict=True):
+        for term, own in zip(terms, has, strict=True) if lopsided.any() else ():
             unmatched[term.rows] |= lopsided[term.units, codes[term.rows]]
             cells += _names(term, factor, levels[(lopsided & ~own).any(axis=0)])
     if not cells:

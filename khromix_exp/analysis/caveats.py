@@ -49,7 +49,8 @@ def about_empty_cells(results: Results) -> Iterator[str]:
     panels: dict[tuple[int, str], dict[str, Any]] = {}
     for contrast, found in results.distortions.items():
         group, task, transition, effect = contrast.keys.values()
-        if transition == ALL:
+        # The sequence effect has so many cells that it would drown the rest. It gets a note.
+        if transition == ALL and effect != "sequence_effect":
             panels.setdefault((group, task), {})[results.label(task, effect)] = found
     for (group, task), own in panels.items():
         people = dict.fromkeys(name for found in own.values() for name in found.people)
@@ -144,6 +145,9 @@ def _about_groups(results: Results) -> Iterator[Note]:
             "Cannot be computed, as no one has a trial that counts in each condition": own[n.eq(0)],
             "From fewer than all participants, as some have an empty cell": own[
                 n.between(1, everyone - 1)
+            ],
+            "Distorted by an empty cell, as `caution` in effects.csv explains": own[
+                own["effect"].eq("sequence_effect") & own["caution"].ne("")
             ],
             "No interval or test, as there is one participant or no variance": own[
                 n.ge(1) & own["t"].isna() & (everyone > 1)

@@ -65,9 +65,10 @@ class Screening:
 
     def kept(self, ignoring: Collection[str] = ()) -> Mask:
         """The trials that count toward reaction times."""
-        dropped = [applies for reason, applies in self.rules.items() if reason not in ignoring]
-        kept: Mask = ~np.logical_or.reduce(dropped)
-        return kept
+        dropped = np.zeros(len(self.trials), dtype=bool)
+        for reason in self.rules.keys() - set(ignoring):
+            dropped |= self.rules[reason]
+        return ~dropped
 
     def times(self, ignoring: Collection[str] = ()) -> NDArray[np.float64]:
         """Reaction times, with NaN where a trial does not count."""

@@ -1,11 +1,12 @@
 """How effects and accuracy change from fast answers to slow ones."""
 
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
 
 from khromix_exp.analysis.clean import Screening
+from khromix_exp.analysis.coding import numbered
 from khromix_exp.analysis.effects import Contrasts, Term, main_blocks, panels
 from khromix_exp.analysis.stats import Floats, mean_by, one_sample
 
@@ -42,7 +43,7 @@ def delta_table(contrasts: Contrasts, times: Floats) -> pd.DataFrame:
 def _quantiles(term: Term, times: Floats, size: int) -> Floats:
     """Return quantiles x sessions, with NaN for a session that has too few trials."""
     term = term.only(~np.isnan(times[term.rows]))
-    ordered = times[term.rows][np.lexsort((times[term.rows], term.units))]
+    ordered = times[term.rows][_in_order(times[term.rows], term.units)]
     counts = np.bincount(term.units, minlength=size)
     if not len(ordered):
         return np.full((len(_QUANTILES), size), np.nan)
@@ -58,11 +59,11 @@ def accuracy_table(screening: Screening) -> pd.DataFrame:
         accuracy=100 - errors,
     )
     for keys, own in panels(timed):
-        cells = _filled_cells(main_blocks(own))
-        split = cells.groupby(["unit", "congruency"], observed=True)["rt"]
-        bins = (split.rank(method="first") - 1) * BINS // split.transform("size") + 1
-        cells, levels = cells.assign(bin=bins.astype(int)), ["congruency", "bin", "participant"]
-        sessions = cells.groupby([*levels, "unit"], observed=True)[["rt", "accuracy"]].mean()
+        cells, levels = _binned(main_blocks(own)), ["congruency", "bin", "participant"]
+        split = cells.groupby(["congruency", "bin", "unit"], observed=True)[["rt", "accuracy"]]
+        sessions = (
+            split.mean().reset_index().merge(cells[["unit", "participant"]].drop_duplicates("unit"))
+        )
         people = sessions.groupby(levels, observed=True).mean()
         for place, values in people.groupby(levels[:2], observed=True):
             n, *accuracy = _summary(values["accuracy"].to_numpy())
@@ -71,12 +72,20 @@ def accuracy_table(screening: Screening) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["group_number", "task", *columns])
 
 
-def _filled_cells(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the timed trials of those sessions' congruencies that can fill every bin."""
+def _binned(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the timed trials of those sessions' congruencies that can fill every `bin`."""
     timed = trials[trials["rt"].notna()]
-    return timed[
-        timed.groupby(["unit", "congruency"], observed=True)["rt"].transform("size") >= BINS
-    ]
+    cells = numbered(timed, ["unit", "congruency"])
+    sizes, ranks = np.bincount(cells), np.empty(len(timed), dtype=int)
+    ranks[_in_order(timed["rt"].to_numpy(), cells)] = np.arange(len(timed))
+    ranks -= (np.cumsum(sizes) - sizes)[cells]
+    return timed.assign(bin=ranks * BINS // sizes[cells] + 1)[sizes[cells] >= BINS]
+
+
+def _in_order(times: Floats, groups: Any) -> Any:
+    """Sort by group and then by time. One key that is nearly in order sorts fastest."""
+    width = np.ptp(times) + 1 if len(times) else 0
+    return np.argsort(groups * width + times, kind="stable")
 
 
 def _summary(values: Floats) -> list[float]:

@@ -82,7 +82,7 @@ def _maximise(scores: Floats, sizes: Any) -> Floats:
         for kept, found in zip((best, height, slope, curve), (tried, *new), strict=True):
             kept[active[better]] = found[better]
         damping[active] *= np.where(better, 0.2, 8)
-        going = (np.abs(gain) > 1e-8) & (best[active, 1:].min(axis=1) > np.log(_SMALLEST))
+        going = (np.abs(gain) > 1e-7) & (best[active, 1:].min(axis=1) > np.log(_SMALLEST))
         if not going.any():
             break
         scores, active = scores[going.repeat(sizes[active])], active[going]

@@ -9,11 +9,15 @@ from scipy import sparse
 from khromix_exp.analysis.effects import Contrast, Contrasts
 from khromix_exp.analysis.stats import ICC_COLUMNS, Floats, intraclass
 
-SPLITS: Final = 1_000
 LEAST_PEOPLE: Final = 3
-_SPLITS_AT_ONCE: Final = 200
+_SPLITS_AT_ONCE: Final = 100
 _SEED: Final = 1935
 _KEYS: Final = ["group_number", "task", "effect"]
+
+
+def splits(contrasts: Contrasts) -> int:
+    """The more people there are, the less one split differs from the next."""
+    return 1_000 if len(contrasts.person_of_unit) <= 1_000 else 100
 
 
 def split_half_table(contrasts: Contrasts, times: Floats) -> pd.DataFrame:
@@ -55,7 +59,7 @@ def _half_correlations(
             batches.append((units, values[starts[units, None] + np.arange(n)]))
 
     correlations = []
-    for _ in range(SPLITS // _SPLITS_AT_ONCE):
+    for _ in range(splits(contrasts) // _SPLITS_AT_ONCE):
         first, second = np.zeros((2, size, _SPLITS_AT_ONCE))
         for units, values in batches:
             n = values.shape[1]

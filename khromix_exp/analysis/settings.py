@@ -41,6 +41,7 @@ def settings_from(keys: Mapping[str, Any], source: Path | None = None) -> Settin
         key = next(iter(first["loc"]), "")
         rule = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
         rule = rule.replace("greater than or equal to 0", "0 or more").replace("'", "")
+        rule = rule.replace("the lower limit of", "rt_min" if source else "--rt-min")
         if first["type"] == "extra_forbidden":
             rule = f"is not a setting. Allowed: {', '.join(Settings.model_fields)}"
         name = f"{source}: analysis.{key} =" if source else flag(key)

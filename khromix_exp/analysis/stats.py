@@ -148,7 +148,7 @@ ICC_COLUMNS: Final = tuple(
 def mean_by(codes: NDArray[np.intp], values: Floats, size: int) -> Floats:
     """Return the mean of the values with each code from 0 to `size`, skipping NaN."""
     present = ~np.isnan(values)
-    sums = np.bincount(codes[present], values[present], size)
-    counts = np.bincount(codes[present], minlength=size)
+    codes = codes[present]
+    sums, counts = np.bincount(codes, values[present], size), np.bincount(codes, minlength=size)
     means: Floats = np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
     return means

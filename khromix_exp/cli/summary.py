@@ -59,7 +59,9 @@ def print_effects(analysis: Analysis) -> None:
         if more := len(table) + table.more - len(table.rows[:_MOST_TESTS]):
             print(f"{table.file} has {more} more rows.")
     if results.effects["caution"][results.effects["transition"].eq("all")].ne("").any():
-        print(f"{tables.MARK} Distorted by an empty cell; see the warning.")
+        print(
+            f"{tables.MARK} Distorted by an empty cell. effects.csv has it from like trials only."
+        )
     for note in analysis.notes[len(analysis.cautions) :]:
         print(note)
     if analysis._departures is not None:

@@ -107,6 +107,7 @@ def render(tiles: Sequence[Tile], texts: str, stamp: str = "") -> Picture:
         axes.grid(axis="x" if tile.kind == "effects" else "y")
         axes.locator_params(nbins=5)
         tile.draw(axes)
+        axes.yaxis.set_label_coords(-0.16, 0.5)
         plots.append(axes)
     heads = [_head(axes, stamp + tile.title) for axes, tile in zip(plots, tiles, strict=True)]
     boxes = _place(figure, plots, [tile.height for tile in tiles], heads)

@@ -7,7 +7,7 @@ from khromix_exp.analysis.clean import PARTICIPANT_REASONS
 from khromix_exp.analysis.dataset import NO_TRIALS, NO_WORD
 from khromix_exp.analysis.exgaussian import LEAST_TRIALS
 from khromix_exp.analysis.factors import BUILT_IN, plain_name
-from khromix_exp.analysis.reliability import SPLITS
+from khromix_exp.analysis.reliability import splits
 from khromix_exp.analysis.results import Results
 from khromix_exp.analysis.settings import shown
 from khromix_exp.analysis.stats import PRIOR_SCALE
@@ -139,8 +139,8 @@ def _tests(results: Results) -> Iterator[str]:
         )
     if results.reliability["r"].notna().any():
         yield (
-            f"Split-half reliability is the mean Spearman-Brown coefficient of {SPLITS:,} random "
-            "splits within each condition."
+            "Split-half reliability is the mean Spearman-Brown coefficient of "
+            f"{splits(results.contrasts):,} random splits within each condition."
         )
     if results.retest["icc_agreement"].notna().any():
         yield "Test-retest reliability is the two-way, single-measure intraclass correlation."

@@ -9,7 +9,7 @@ import jinja2
 
 import khromix_exp
 from khromix_exp.analysis import caveats, exgaussian, saving
-from khromix_exp.analysis.reliability import LEAST_PEOPLE, SPLITS
+from khromix_exp.analysis.reliability import LEAST_PEOPLE, splits
 from khromix_exp.analysis.results import Results
 from khromix_exp.analysis.words import counted
 from khromix_exp.report import plots
@@ -61,7 +61,7 @@ def render(
         figures=figures,
         cut=cut,
         most_dots=plots.MOST_DOTS,
-        splits=SPLITS,
+        splits=splits(results.contrasts),
         least_people=LEAST_PEOPLE,
         least_for_fit=exgaussian.LEAST_TRIALS,
         procedures=designs,

@@ -103,7 +103,7 @@ def _trial(study: Study) -> Iterator[str]:
         steps.append(f"a fixation cross for {span([low, high])} ms")
     if len(cued := trials[trials["cue"].notna()]):
         steps.append(
-            f"the cue{', if it had one,' * (len(cued) < len(trials))} for {timing.cue_ms} ms"
+            f"the cue{', if it had one,' * (len(cued) < len(study.cards))} for {timing.cue_ms} ms"
         )
         gaps = sorted(cued["gap_ms"].unique())
         length = listed(gaps, last="or") if len(gaps) < 5 else span(gaps)

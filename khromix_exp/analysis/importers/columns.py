@@ -23,6 +23,8 @@ _FACTORS: Final = ("congruency", "transition")
 # Nothing hangs on these unless another column is absent, so rivals are no reason to stop.
 _OPTIONAL: Final = ("cue", "word", "ink", "response", "expected")
 _MOST_LISTED: Final = 40
+# A number, or a whole line of cells with spaces between them.
+_ROW_OF_DATA: Final = r"-?\d+([.,]\d*)?\**|(\S+ +){2,}.*\b\d+\b.*"
 EACH_TRIAL: Final = "We need a row for each trial, and cannot use a table of means."
 
 
@@ -50,7 +52,7 @@ def _has_times(sheet: Sheet, hints: Hints) -> bool:
 
 def _check_header(sheet: Sheet, hints: Hints) -> None:
     """A first row with numbers in it, and no name for the times, is a trial."""
-    numbers = [name for name in sheet.cells.columns if re.fullmatch(r"-?\d+([.,]\d*)?\**", name)]
+    numbers = [name for name in sheet.cells.columns if re.fullmatch(_ROW_OF_DATA, name)]
     timed = _has_times(sheet, hints) and named(sheet, hints.columns.get("rt_ms", "")) not in numbers
     if numbers and not timed and not hints.settings.no_header:
         raise NotTrialsError(
@@ -110,10 +112,13 @@ class _Finder:
                 if name not in self.found.values() and not names.DERIVED.search(names.plain(name))
             ]
             fitting = self._narrow(ours, [name for name in free if self._fits(ours, name)])
-            if len(fitting) > 1 and ours not in _OPTIONAL:
+            if len(fitting) > 1 and ours not in _OPTIONAL and _has_times(self._sheet, self._hints):
+                # As in Congruent RT and Incongruent RT.
+                wide = len({"incong" in n.lower() for n in fitting if "cong" in n.lower()}) > 1
                 raise KhromixError(
                     f"{self._sheet.path} has several columns that could be {ours}: "
                     f"{', '.join(fitting)}. Choose with --column {ours}={fitting[-1]}."
+                    f"{f' {EACH_TRIAL}' * wide}"
                 )
             if len(fitting) == 1:
                 self.found[ours] = fitting[0]

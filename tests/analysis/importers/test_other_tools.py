@@ -188,6 +188,7 @@ def test_summary_rows_compression_twins_and_rosters(tmp_path):
         ("s1.azk", "anything", "DMDX"),
         ("s1.log", "Scenario - colours\nLogfile written\n", "Presentation"),
         ("s1.csv", "subject,rt_con,rt_inc\n1,500,600\n", "a row for each trial"),
+        ("s1.csv", "id,Congruent,Incongruent\n1,500,600\n", "a row for each trial"),
         ("s1.csv.gz", "not packed", "cannot be unpacked"),
     ],
 )
