@@ -1,7 +1,8 @@
 """Recordings with known answers, and the figures that compare a scorer with them.
 
-A data folder holds `colours/` and `digits/`, and beside each a CSV file of the same name with the
-columns file, condition, speaker, word and onset_ms.
+A data folder holds `colours/`, `digits/`, `rooms/` and `marked/`, and beside each a CSV file of
+the same name. Its columns are file, condition, speaker, word and onset_ms, or for `marked` file,
+language, first_sound and onset_ms.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -31,6 +32,8 @@ NOT_ANSWERS = {
 
 def load(data: Path, name: str) -> pd.DataFrame:
     trials = pd.read_csv(data / f"{name}.csv")
+    if "word" not in trials:
+        trials = trials.assign(condition="marked", word=None)
     sounds = [soundfile.read(data / name / file, dtype="float32") for file in trials["file"]]
     if any(rate != RATE for _, rate in sounds):
         raise SystemExit(f"The recordings in {data / name} must be at {RATE} Hz.")
@@ -42,7 +45,7 @@ def spoken(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def vocabulary(trials: pd.DataFrame) -> list[str]:
-    return sorted(set(spoken(trials)["word"]))
+    return sorted(set(spoken(trials)["word"].dropna()))
 
 
 def khromix(recogniser: Recogniser | None, unhurried: bool = True) -> Scorer:
@@ -59,6 +62,10 @@ def khromix(recogniser: Recogniser | None, unhurried: bool = True) -> Scorer:
 def score(trials: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     with ThreadPoolExecutor(usable_cores()) as pool:
         verdicts = list(pool.map(scorer, trials["samples"]))
+    return with_verdicts(trials, verdicts)
+
+
+def with_verdicts(trials: pd.DataFrame, verdicts: Sequence[Verdict]) -> pd.DataFrame:
     onsets_s = np.array([verdict.onset_s for verdict in verdicts], dtype=float)
     return trials.assign(
         response=[verdict.response for verdict in verdicts],
@@ -79,11 +86,15 @@ def figures(scored: pd.DataFrame, words: bool = True) -> dict[str, float]:
         "Right word, %": 100 * right.mean() if words else np.nan,
         "Median onset error, ms": error.median(),
         "Onset within 10 ms, %": 100 * error.le(10).mean(),
+        "Onset within 20 ms, %": 100 * error.le(20).mean(),
         "Onset within 50 ms, %": 100 * error.le(50).mean(),
         "Spread of the words' median errors, ms": bias.max() - bias.min(),
         "Wrong or over 50 ms off, unflagged, %": 100 * ((~right | error.gt(50)) & ~flagged).mean(),
         "Spoken answers flagged, %": 100 * flagged.mean(),
     }
+    if "first_sound" in answers:
+        for sound, errors in answers.groupby("first_sound")["error_ms"]:
+            found[f"Median signed error, {sound}, ms"] = errors.median()
     for condition, label in NOT_ANSWERS.items():
         rows = scored[scored["condition"] == condition]
         if len(rows) and (words or condition != "other_word"):
@@ -92,7 +103,7 @@ def figures(scored: pd.DataFrame, words: bool = True) -> dict[str, float]:
 
 
 def show(title: str, columns: dict[str, dict[str, float]]) -> None:
-    table = pd.DataFrame(columns)
+    table = pd.DataFrame(columns).dropna(how="all")
     rows: Iterable[Sequence[str]] = (
         [str(label), *("-" if np.isnan(value) else f"{value:.1f}" for value in row)]
         for label, row in table.iterrows()

@@ -15,6 +15,7 @@ from khromix_exp.rig.clock import now
 from khromix_exp.rig.live_scorer import LiveScorer, PendingAnswer
 from khromix_exp.rig.microphone import Microphone
 from khromix_exp.rig.source import wait_for_sound
+from khromix_exp.speech.detector import open_detector
 from khromix_exp.speech.opening import open_recogniser
 
 _LONGEST_DEADLINE_MS = 10_000
@@ -33,6 +34,7 @@ class SpokenAnswer:
     card_sample: int
     sample_rate: int
     samples: Samples = field(repr=False)
+    onset_confidence: float | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recording to a new .flac or .wav file."""
@@ -44,7 +46,8 @@ class SpokenAnswer:
 class VoiceResponse:
     """Listens for one of `words`, and times it from a flip. Keep one open for all your trials.
 
-    `mic` and `model` are as in `khromix run`. `offset_ms` is the equipment's measured lag.
+    `mic`, `model` and `calibration` are as in `khromix run`. `offset_ms` is the equipment's
+    measured lag.
     """
 
     def __init__(
@@ -54,15 +57,17 @@ class VoiceResponse:
         mic: str | None = None,
         model: str | os.PathLike[str] | None = None,
         offset_ms: float = 0.0,
+        calibration: str | os.PathLike[str] | None = None,
     ) -> None:
         vocabulary = [] if isinstance(words, str) else [word.strip().lower() for word in words]
         if not vocabulary:
             raise KhromixError(f"words is {words!r}. Give a list, such as ['red', 'green'].")
+        detector = open_detector(Path(calibration) if calibration else None)
         recogniser = open_recogniser(vocabulary, Path(model) if model else None)
         self._offset_ms = offset_ms
         self._pending: PendingAnswer | None = None
         self._microphone = microphone = Microphone(mic)
-        self._scorer = LiveScorer(microphone.buffer, recogniser)
+        self._scorer = LiveScorer(microphone.buffer, recogniser, detector)
         try:
             wait_for_sound(microphone)
         except BaseException:
@@ -103,6 +108,8 @@ class VoiceResponse:
         if self._pending is None:
             raise KhromixError("Call listen_on_flip(win) and then win.flip() before wait().")
         recording = self._pending.final.result()
+        for advice in self._scorer.talker.advice():
+            warnings.warn(advice, stacklevel=2)
         verdict, rt_ms = recording.verdict, None
         if recording.onset_time is not None:
             rt_ms = 1000 * (recording.onset_time - recording.card_time) - self._offset_ms
@@ -116,6 +123,7 @@ class VoiceResponse:
             recording.card_sample,
             recording.rate,
             recording.samples,
+            verdict.confidence,
         )
 
     def close(self) -> None:

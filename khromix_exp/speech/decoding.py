@@ -17,6 +17,7 @@ _GAIN_STEP_DB: Final = 5.0
 # Digital silence is unlike anything that a recogniser has learnt from.
 _DITHER: Final = np.random.default_rng(0).normal(0, 3 / 32768, RATE).astype(np.float32)
 _SLOWER: Final = 1.2
+_CHILD_TO_ADULT: Final = 1.4
 
 
 class Decoding:
@@ -53,15 +54,15 @@ class Decoding:
             self._utterance.abandon()
             self._utterance = None
 
-    def second_try(self, audio: Samples, end: int) -> list[Word]:
+    def second_try(self, audio: Samples, end: int, slower: float = _SLOWER) -> list[Word]:
         """Listen again, slower and lower: a child's voice can be too high to pass for speech."""
         utterance = self._recogniser.begin()
-        utterance.feed(soxr.resample(self._scaled(audio, end), RATE, RATE * _SLOWER))
+        utterance.feed(soxr.resample(self._scaled(audio, end), RATE, RATE * slower))
         return [
             Word(
                 word.text,
-                word.start_s / _SLOWER,
-                word.end_s / _SLOWER,
+                word.start_s / slower,
+                word.end_s / slower,
                 word.match if word.match.is_guess else Match.SECOND_BEST,
                 word.sounds,
             )
@@ -70,7 +71,7 @@ class Decoding:
 
     def checked(self, words: list[Word], audio: Samples, end: int) -> list[Word]:
         """The English models learnt from adults, so a high voice must say the same when lowered."""
-        again = self.second_try(audio, end)
+        again = self.second_try(audio, end, _CHILD_TO_ADULT)
         first, second = ([word.text for word in heard if word.sounds] for heard in (words, again))
         if first == second:
             return words

@@ -6,7 +6,8 @@ import numpy as np
 import soxr
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.sound import RATE
+from khromix_exp.speech.sound import FRAME, RATE
+from khromix_exp.speech.voicing import voiced_frames
 
 _RUMBLE_HZ: Final = 90
 _FILTER_TAPS: Final = 256
@@ -69,6 +70,10 @@ class Intake:
         joined = np.concatenate([self._history, fresh])
         self._history = joined[1 - _FILTER_TAPS :]
         self._clean.extend(np.convolve(joined, _RUMBLE_FILTER, "valid").astype(np.float32))
+
+    def is_voiced(self, first: int, end: int) -> bool:
+        """Tell whether most frames from `first` to `end` have a pitch."""
+        return bool(voiced_frames(self.audio[first * FRAME : end * FRAME]).mean() >= 0.5)
 
     def is_clipped(self, start_s: float, end_s: float) -> bool:
         """Tell whether a stretch hits full scale, or a lower ceiling earlier in the chain."""

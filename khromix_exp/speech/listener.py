@@ -19,7 +19,7 @@ from khromix_exp.speech.recogniser import Match, Recogniser, Word
 from khromix_exp.speech.segments import Segment, Segmenter, first_room_db
 from khromix_exp.speech.sound import FRAME, FRAME_S, frame_levels
 from khromix_exp.speech.verdict import Verdict, decide, foreground, is_faint
-from khromix_exp.speech.voicing import Voice, voiced_frames
+from khromix_exp.speech.voicing import Voice
 
 AFTER_ANSWER_S: Final = 0.7
 LONGEST_OVERRUN_S: Final = 4.0
@@ -28,7 +28,8 @@ _UNHURRIED_WAIT_S: Final = (1.5, 4.0)
 _UNHURRIED_ROOM_FRAMES: Final = 300
 _FEWEST_ROOM_FRAMES: Final = 20
 _MISTAKEN_ROOM_DB: Final = 12.0
-_CHILD_HZ: Final = 300.0
+_CHILD_HZ: Final = 380.0
+_CLOSING_FRAMES, _UNHURRIED_CLOSING_FRAMES = 4, 7
 _LEAD_FRAMES: Final = 20
 _SHORTEST_SEGMENT_FRAMES: Final = 5
 _SHORTEST_WHISPER_FRAMES: Final = 15
@@ -99,8 +100,8 @@ class Listener:
         segment = self._finder.current if self._finder else None
         if segment is None or segment.end - segment.start < _SHORTEST_SEGMENT_FRAMES - 1:
             return False
-        latest = self._intake.audio[-_SHORTEST_SEGMENT_FRAMES * FRAME :]
-        return segment.end * FRAME_S > self._card_s and voiced_frames(latest).sum() > 1
+        voiced = self._intake.is_voiced(segment.end - _SHORTEST_SEGMENT_FRAMES + 1, segment.end)
+        return voiced and segment.end * FRAME_S > self._card_s
 
     @property
     def parts(self) -> list[Part]:
@@ -121,7 +122,7 @@ class Listener:
         while self.stop_s is None and self._next_frame < len(self._levels):
             self._step(self._finder, self._levels[self._next_frame])
             if self._mistook_sound_for_the_room(self._finder):
-                self._finder, self._next_frame = Segmenter(self._finder.room_db, self._is_voiced), 0
+                self._finder, self._next_frame = self._segmenter(self._finder.room_db), 0
         self._ended = last or self.stop_s is not None
         if segment := self._finder.current:
             if self._ended:
@@ -136,9 +137,7 @@ class Listener:
             return None
         self._announced = latest
         verdict = self._verdict()
-        credible = any(
-            _is_credible_answer(p) and p.onset_s == verdict.onset_s for p in self._parts()
-        )
+        credible = any(p.is_credible_answer and p.onset_s == verdict.onset_s for p in self._parts())
         own = "faint_voice" not in verdict.reasons
         return verdict if verdict.status == "ok" and credible and own else None
 
@@ -165,10 +164,11 @@ class Listener:
         if len(self._intake.audio) < (1 if last else frames) * FRAME:
             return None
         room_db = first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist())
-        return Segmenter(room_db, self._is_voiced)
+        return self._segmenter(room_db)
 
-    def _is_voiced(self, first: int, end: int) -> bool:
-        return bool(voiced_frames(self._intake.audio[first * FRAME : end * FRAME]).mean() > 0.5)
+    def _segmenter(self, room_db: float) -> Segmenter:
+        closing = _UNHURRIED_CLOSING_FRAMES if self._unhurried else _CLOSING_FRAMES
+        return Segmenter(room_db, self._intake.is_voiced, closing)
 
     def _mistook_sound_for_the_room(self, finder: Segmenter) -> bool:
         """That happens if someone is talking as the recording starts. It is then heard again."""
@@ -195,7 +195,7 @@ class Listener:
         if self._ended or not self._heard or self._finder is None:
             return False
         latest, current = self._heard[-1], self._finder.current
-        speech = list(filter(_could_be_speech, latest.parts))
+        speech = [part for part in latest.parts if part.could_be_speech]
         if not speech or any(p.kind is Kind.ANSWER and p.match is Match.CLEAR for p in speech):
             return False
         resumed = current.start if current else self._next_frame
@@ -206,7 +206,7 @@ class Listener:
         if self._heard:
             head, parts = self._heard[-1].segment, self._heard[-1].parts
             if (
-                any(map(_could_be_speech, parts))
+                any(part.could_be_speech for part in parts)
                 and segment.start - head.end <= _LONGEST_CLOSURE_FRAMES
                 and segment.start - head.start <= _LONGEST_JOINED_FRAMES
                 and segment.peak_db > head.peak_db - _SYLLABLE_BELOW_PEAK_DB
@@ -253,7 +253,7 @@ class Listener:
         if sound.voice is Voice.CLEAR and _is_blank(words):
             again = decoding.second_try(self._intake.audio, self._next_frame)
             return words if words and _is_blank(again) else again
-        if sound.pitch_hz > _CHILD_HZ and any(word.sounds for word in words):
+        if sound.top_pitch_hz > _CHILD_HZ and any(word.sounds for word in words):
             return decoding.checked(words, self._intake.audio, self._next_frame)
         return words
 
@@ -271,21 +271,11 @@ class Listener:
             return False
         if self._unhurried:
             return part.kind is Kind.ANSWER and not part.may_be_noise
-        return _is_credible_answer(part) or (
-            part.kind is Kind.OTHER_SPEECH and not part.may_be_noise
-        )
+        return part.is_credible_answer or (part.kind is Kind.OTHER_SPEECH and not part.may_be_noise)
 
 
 def _is_blank(words: list[Word]) -> bool:
     return all(word.match is Match.UNLIKELY for word in words)
-
-
-def _could_be_speech(part: Part) -> bool:
-    return part.voiced or part.kind is not Kind.NOISE
-
-
-def _is_credible_answer(part: Part) -> bool:
-    return part.kind is Kind.ANSWER and (part.match is Match.CLEAR or not part.may_be_noise)
 
 
 def _left_behind(head: _Heard, joined: list[Part]) -> list[Part]:

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from khromix_exp.speech.onset_input import CHANNELS
+from khromix_exp.speech.onset_input import CHANNELS, product
 
 FINE: Final = 40
 COARSE: Final = 72
@@ -43,7 +43,7 @@ def with_neighbours(rows: Any, distance: int) -> Any:
 
 
 def _dense(rows: Any, weights: Any, bias: Any, dilation: int) -> Any:
-    return (with_neighbours(rows, dilation) if dilation else rows) @ weights + bias
+    return product(with_neighbours(rows, dilation) if dilation else rows, weights) + bias
 
 
 def run(

@@ -24,6 +24,7 @@ _TAPER: Final = np.hanning(_WINDOW + 2)[1:-1].astype(np.float32)
 _FAINTEST_BAND: Final = 10 ** (-78 / 10)
 _FAINTEST: Final = 10 ** (-66 / 10)
 _ROOM_STEPS: Final = 8
+_ROWS_AT_ONCE: Final = 14
 
 
 class FirstSound(IntEnum):
@@ -42,6 +43,14 @@ def _mel_filters() -> Matrix:
 
 
 _FILTERS: Final = _mel_filters()
+
+
+def product(rows: Matrix, weights: Matrix) -> Matrix:
+    """Multiply a few rows at a time. For more, BLAS would wake threads that then spin, and take
+    the processor from the recogniser and the screen.
+    """
+    pieces = rows.reshape(-1, _ROWS_AT_ONCE, rows.shape[1])
+    return (pieces @ weights).reshape(len(rows), -1)
 
 
 def first_sample(loud: int) -> int:
@@ -68,7 +77,9 @@ def model_input(
     sound[skipped : skipped + len(heard)] = heard * np.float32(10 ** (-peak_db / 20))
 
     spectra = np.fft.rfft(sliding_window_view(sound, _WINDOW)[::STEP] * _TAPER)
-    power = (spectra.real**2 + spectra.imag**2).astype(np.float32) @ _FILTERS + _FAINTEST_BAND
+    power = (
+        product((spectra.real**2 + spectra.imag**2).astype(np.float32), _FILTERS) + _FAINTEST_BAND
+    )
     present = first_step(loud, earliest)
     # The quietest stretches are the room, if there is any of it.
     blocks = power.reshape(-1, _ROOM_STEPS, BANDS).mean(axis=1)

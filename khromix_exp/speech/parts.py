@@ -65,6 +65,14 @@ class Part:
         known = self.kind is Kind.ANSWER and self.text != "" and self.match is Match.CLEAR
         return self.match is Match.UNLIKELY or self.voice < (Voice.SOME if known else Voice.BRIEF)
 
+    @property
+    def could_be_speech(self) -> bool:
+        return self.voiced or self.kind is not Kind.NOISE
+
+    @property
+    def is_credible_answer(self) -> bool:
+        return self.kind is Kind.ANSWER and (self.match is Match.CLEAR or not self.may_be_noise)
+
     def without_guess(self) -> "Part":
         if self.kind is not Kind.ANSWER or not self.match.is_guess:
             return self
@@ -89,7 +97,8 @@ class Sound:
         self._voiced = (pitches > 0) & self._audible
         self._peak_db = self._levels.max(where=self._voiced, initial=room_db)
         self._loud_voice = self._voiced & (self._levels > self._peak_db - _LOUD_BELOW_PEAK_DB)
-        self.pitch_hz = float(np.median(pitches[self._loud_voice])) if self._loud_voice.any() else 0
+        loud = np.sort(pitches[self._loud_voice])
+        self.top_pitch_hz = float(loud[len(loud) * 3 // 4]) if len(loud) else 0.0
         self.voice = judge_voice(self._samples, self._levels, self._voiced)
 
     def split(

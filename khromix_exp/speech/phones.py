@@ -1,6 +1,6 @@
 """Classes of English sounds, in ARPAbet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Final
 
@@ -11,6 +11,7 @@ VOWELS: Final = frozenset(
 )
 SONORANTS: Final = frozenset(["L", "M", "N", "NG", "R", "W", "Y"])
 STOPS: Final = frozenset(["B", "D", "G", "K", "P", "T", "CH", "JH"])
+VOICED_STOPS: Final = frozenset(["B", "D", "G"])
 FRICATIVES: Final = frozenset(["DH", "F", "HH", "S", "SH", "TH", "V", "Z", "ZH"])
 PHONES: Final = VOWELS | SONORANTS | STOPS | FRICATIVES
 
@@ -19,8 +20,18 @@ def first_sound(sounds: Sequence[str]) -> FirstSound:
     first = sounds[0] if sounds else ""
     if first in ("F", "HH", "S", "SH", "TH"):
         return FirstSound.HISS
-    voiced = first in VOWELS | SONORANTS | {"B", "D", "G"}
+    voiced = first in VOWELS | SONORANTS | VOICED_STOPS
     return FirstSound.VOICE if voiced else FirstSound.UNKNOWN
+
+
+def twins(sounds: Sequence[str]) -> Iterator[str]:
+    """Yield `sounds` with another vowel, or with another voiced stop in front: "grin" for
+    "green", and "glue" for "blue".
+    """
+    for place, phone in enumerate(sounds):
+        like = VOWELS if place else VOICED_STOPS
+        for other in like - {phone} if phone in like else ():
+            yield " ".join([*sounds[:place], other, *sounds[place + 1 :]])
 
 
 def voiced_stretches(sounds: Sequence[str]) -> int:

@@ -9,7 +9,6 @@ _OPEN_ABOVE_ROOM_DB: Final = 9.0
 _HOLD_ABOVE_ROOM_DB: Final = 6.0
 # Echo and breath trail on long after a word; they must not hold its verdict back.
 _HOLD_BELOW_PEAK_DB: Final = 27.0
-_CLOSING_FRAMES: Final = 7
 _LONGEST_FRAMES: Final = 250
 
 _ROOM_FRAMES: Final = 100
@@ -46,8 +45,13 @@ def first_room_db(levels: Sequence[float]) -> float:
 class Segmenter:
     """Follows the room's level and reports each segment shortly after it ends."""
 
-    def __init__(self, room_db: float, is_voiced: Callable[[int, int], bool]) -> None:
-        """`is_voiced` tells whether the frames from one number to another have a pitch."""
+    def __init__(
+        self, room_db: float, is_voiced: Callable[[int, int], bool], closing_frames: int
+    ) -> None:
+        """`is_voiced` tells whether the frames from one number to another have a pitch. A segment
+        ends after `closing_frames` of quiet.
+        """
+        self._closing_frames = closing_frames
         self._is_voiced = is_voiced
         self.current: Segment | None = None
         self.first_room_db = room_db
@@ -70,7 +74,10 @@ class Segmenter:
         segment.peak_db = max(segment.peak_db, level)
         if level > max(self.room_db + _HOLD_ABOVE_ROOM_DB, segment.peak_db - _HOLD_BELOW_PEAK_DB):
             segment.end = frame + 1
-        if frame + 1 - segment.end >= _CLOSING_FRAMES or frame - segment.start >= _LONGEST_FRAMES:
+        if (
+            frame + 1 - segment.end >= self._closing_frames
+            or frame - segment.start >= _LONGEST_FRAMES
+        ):
             self.current = None
             return segment
         if frame % _UPDATE_FRAMES == 0 and (steady_db := self._steady_level(segment)) is not None:

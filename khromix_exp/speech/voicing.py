@@ -12,7 +12,7 @@ from khromix_exp.speech.sound import FRAME, RATE
 
 _WINDOW: Final = 640
 _SIZE: Final = 1024
-_TAPER: Final = np.hanning(_WINDOW)
+_TAPER: Final = np.hanning(_WINDOW).astype(np.float32)
 # The correlation is taken at half the working rate.
 _LAGS: Final = RATE // 2 // 65
 _SHORTEST_LAG: Final = RATE // 2 // 550

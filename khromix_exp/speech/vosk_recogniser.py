@@ -61,6 +61,7 @@ class VoskRecogniser:
         # English decoys and sounds would mislead a model of another language.
         english = sum(map(self._knows, DECOYS)) >= _LEAST_ENGLISH_SHARE * len(DECOYS)
         self._sounds = lexicon.sounds if english else {}
+        self._twins = lexicon.twins if english else {}
         self._answers = {w: lexicon.homophones[w] if english else {w} for w in self.vocabulary}
         taken = set().union(*self._answers.values())
         weights = dict.fromkeys([*DECOYS, *lexicon.neighbours] if english else [], 1)
@@ -104,9 +105,8 @@ class VoskRecogniser:
             self._idle.append(decoder)
         if not readings:
             return []
-        words = choose(
-            without_homophones(readings, self._answers, self._distractors), self._answers
-        )
+        readings = without_homophones(readings, self._answers, self._distractors)
+        words = choose(readings, self._answers, self._twins)
         return [replace(word, sounds=self._sounds.get(word.text, ())) for word in words]
 
 
