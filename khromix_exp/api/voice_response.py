@@ -23,7 +23,20 @@ _LONGEST_DEADLINE_MS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class SpokenAnswer:
-    """The fields mean what the columns of these names do in trials.csv."""
+    """One answer. The fields mean what the columns of these names do in trials.csv.
+
+    Attributes:
+        response: The word, or None if none of the words was heard.
+        rt_ms: From the flip to the voice's onset, or None if there was no speech.
+        status: "ok", "no_response", "unrecognized" or "fault".
+        disfluency: "hesitation", "self_correction" or None.
+        needs_review: Whether a person should listen to it.
+        review_reason: Why, as names with spaces between.
+        card_sample: The sample of `samples` at which the flip came.
+        sample_rate: In Hz.
+        samples: The recording, from half a second before the flip.
+        onset_confidence: The chance that the onset is right to within 32 ms.
+    """
 
     response: str | None
     rt_ms: float | None
@@ -37,7 +50,11 @@ class SpokenAnswer:
     onset_confidence: float | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the recording to a new .flac or .wav file."""
+        """Write the recording.
+
+        Args:
+            path: A .flac or .wav file that does not yet exist.
+        """
         with Path(path).open("xb") as file:
             kind = Path(path).suffix[1:]
             soundfile.write(file, self.samples, self.sample_rate, "PCM_24", format=kind)
@@ -46,8 +63,12 @@ class SpokenAnswer:
 class VoiceResponse:
     """Listens for one of `words`, and times it from a flip. Keep one open for all your trials.
 
-    `mic`, `model` and `calibration` are as in `khromix run`. `offset_ms` is the equipment's
-    measured lag.
+    Args:
+        words: The possible answers.
+        mic: The microphone, as for `khromix run --mic`.
+        model: A Vosk model's folder. The default is English.
+        offset_ms: The equipment's measured lag, which is taken off each time.
+        calibration: A file from `khromix calibrate`.
     """
 
     def __init__(
@@ -82,7 +103,13 @@ class VoiceResponse:
         deadline_ms: float = 3000,
         on_flip: Callable[[], object] | None = None,
     ) -> None:
-        """Listen from the next `win.flip()`, and call `on_flip` then, say for an EEG trigger."""
+        """Listen from the next `win.flip()`.
+
+        Args:
+            win: A PsychoPy window.
+            deadline_ms: The answer must start by then.
+            on_flip: Called at that flip, say for an EEG trigger.
+        """
         if not 0 < deadline_ms <= _LONGEST_DEADLINE_MS:
             raise KhromixError(
                 f"deadline_ms is {deadline_ms}. Allowed: 1 to {_LONGEST_DEADLINE_MS}."
@@ -104,7 +131,11 @@ class VoiceResponse:
         return self._pending is not None and self._pending.heard()
 
     def wait(self) -> SpokenAnswer:
-        """Return the answer, 700 ms after it ends, or after the deadline."""
+        """Wait until 700 ms after the answer ends, or after the deadline.
+
+        Returns:
+            The answer, its time and its recording.
+        """
         if self._pending is None:
             raise KhromixError("Call listen_on_flip(win) and then win.flip() before wait().")
         recording = self._pending.final.result()
@@ -127,6 +158,7 @@ class VoiceResponse:
         )
 
     def close(self) -> None:
+        """Release the microphone."""
         self._scorer.close()
         self._microphone.close()
 

@@ -12,7 +12,7 @@ from khromix_exp.speech.detector import OnsetDetector, Speech
 from khromix_exp.speech.listener import Listener
 from khromix_exp.speech.sound import RATE
 
-MOST_MARKS: Final = 600
+MOST_MARKS: Final = 400
 
 _FEWEST_MARKS: Final = 15
 _LEAD_S, _TAIL_S = 3.0, 2.0

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from typing import Any, Final
 
 import numpy as np
@@ -14,16 +16,14 @@ from khromix_exp.speech.sound import RATE
 
 _PER_MS: Final = RATE / 1000
 _FOLDS: Final = 10
-# How hard the weights are pulled towards zero. It lets a few marks change little.
-_CHOOSING_PULL: Final = 10.0
-_MOVING_PULL: Final = 3.0
+# How hard the weights that choose and that move are pulled towards zero, from a plain shift to a
+# free fit. A freer one must earn its place on marks that it was not fitted to.
+_PULLS: Final = ((1e6, 1e6), (100.0, 300.0), (1e6, 10.0), (10.0, 30.0))
 # How far a rater strays, and how often a mark is a slip.
 _RATER_MS: Final = 5.0
 _SLIP_CHANCE: Final = 1e-4
 _LEAST_LOG_CHANCE: Final = -16.0
-# In judging a calibration, a miss is a miss beyond this.
-_WORST_MS: Final = 50.0
-_LEAST_GAIN_MS: Final = 0.3
+_LEAST_GAIN: Final = 0.04
 _LEAST_GAIN_IN_SE: Final = 1.3
 
 
@@ -34,6 +34,10 @@ class Example:
     view: View
     mark: float
 
+    @cached_property
+    def cues(self) -> Vector:
+        return cues(self.view)
+
     def error_ms(self, calibration: Calibration | None = None) -> float:
         found = calibration.onset(self.view) if calibration else self.view.onset()
         return (found.sample - self.mark) / _PER_MS
@@ -42,18 +46,32 @@ class Example:
 def calibrate(examples: Sequence[Example]) -> tuple[Calibration, dict[str, Any]]:
     """Return the calibration, which changes nothing unless it helps, and a report on it."""
     before = np.array([example.error_ms() for example in examples])
-    after = np.empty_like(before)
+    tried = np.empty((len(_PULLS), len(examples)))
     folds = np.random.default_rng(0).permutation(len(examples)) % _FOLDS
-    for fold in set(folds):
-        fitted = fit([examples[place] for place in np.flatnonzero(folds != fold)])
+    for fold, (number, pulls) in product(set(folds), enumerate(_PULLS)):
+        fitted = fit([examples[place] for place in np.flatnonzero(folds != fold)], *pulls)
         for place in np.flatnonzero(folds == fold):
-            after[place] = examples[place].error_ms(fitted)
-    gains = np.minimum(np.abs(before), _WORST_MS) - np.minimum(np.abs(after), _WORST_MS)
-    chance_ms = _LEAST_GAIN_IN_SE * gains.std() / np.sqrt(len(gains))
-    helps = bool(gains.mean() > max(_LEAST_GAIN_MS, chance_ms))
+            tried[number, place] = examples[place].error_ms(fitted)
+    # A mark has no say in the choice of pulls that it is tested with.
+    after = np.array([tried[_best(tried[:, folds != fold]), n] for n, fold in enumerate(folds)])
+    helps = _is_better(after, before)
     report = {"marks": len(examples), "helps": helps}
     report |= {"before": agreement(before), "after": agreement(after)}
-    return fit(examples) if helps else Calibration.unchanged(), report
+    return fit(examples, *_PULLS[_best(tried)]) if helps else Calibration.unchanged(), report
+
+
+def _is_better(errors_ms: Vector, than_ms: Vector) -> bool:
+    """Tell whether errors are smaller, by more than chance and by enough to matter."""
+    gains = np.log1p((than_ms / _RATER_MS) ** 2) - np.log1p((errors_ms / _RATER_MS) ** 2)
+    chance = _LEAST_GAIN_IN_SE * gains.std() / np.sqrt(len(gains))
+    return bool(gains.mean() > max(_LEAST_GAIN, chance))
+
+
+def _best(tried: Vector) -> int:
+    best = 0
+    for number, errors_ms in enumerate(tried):
+        best = number if _is_better(errors_ms, tried[best]) else best
+    return best
 
 
 def agreement(errors_ms: Vector) -> dict[str, float]:
@@ -63,19 +81,19 @@ def agreement(errors_ms: Vector) -> dict[str, float]:
     return {name: round(float(figure), 1) for name, figure in zip(AGREEMENT, figures, strict=True)}
 
 
-def fit(examples: Sequence[Example]) -> Calibration:
-    all_cues = [cues(example.view) for example in examples]
+def fit(examples: Sequence[Example], choosing_pull: float, moving_pull: float) -> Calibration:
+    all_cues = [example.cues for example in examples]
     shift_ms = -float(np.median([example.error_ms() for example in examples]))
-    choosing = _fit_choosing(examples, all_cues, shift_ms)
+    choosing = _fit_choosing(examples, all_cues, shift_ms, choosing_pull)
     rows, gaps_ms = [], []
     for example, own in zip(examples, all_cues, strict=True):
         found = example.view.onset(example.view.scores[:, 0] + own @ choosing)
         rows.append(cues_at(example.view, own, found.sample))
         gaps_ms.append((example.mark - found.sample) / _PER_MS)
-    return Calibration(choosing, *_fit_moving(np.array(rows), np.array(gaps_ms)))
+    return Calibration(choosing, *_fit_moving(np.array(rows), np.array(gaps_ms), moving_pull))
 
 
-def _fit_choosing(examples: Sequence[Example], all_cues: list[Vector], shift_ms: float) -> Vector:
+def _fit_choosing(examples: Sequence[Example], all_cues: list[Vector], shift_ms: float, strength: float) -> Vector:
     """Make the marks as likely as can be."""
     parts = []
     for example, own in zip(examples, all_cues, strict=True):
@@ -95,7 +113,7 @@ def _fit_choosing(examples: Sequence[Example], all_cues: list[Vector], shift_ms:
         chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
         hits = np.add.reduceat(chances * near, starts)
         slope = (chances - chances * near / np.repeat(hits, sizes)) @ rows
-        pull = _CHOOSING_PULL * weights
+        pull = strength * weights
         return float(pull @ weights / 2 - np.log(hits).sum()), pull + slope
 
     options = {"maxiter": 60, "ftol": 1e-5}
@@ -104,10 +122,10 @@ def _fit_choosing(examples: Sequence[Example], all_cues: list[Vector], shift_ms:
     )
 
 
-def _fit_moving(rows: Vector, gaps_ms: Vector) -> tuple[Vector, float]:
+def _fit_moving(rows: Vector, gaps_ms: Vector, strength: float) -> tuple[Vector, float]:
     """A ridge regression in which a mark counts for less the further off it stays."""
     left_ms = gaps_ms - np.median(gaps_ms)
-    pull = _MOVING_PULL * np.eye(rows.shape[1])
+    pull = strength * np.eye(rows.shape[1])
     for leeway in (8, 4, 2, 2, 2):
         counts = 1 / (1 + (left_ms / (leeway * _RATER_MS)) ** 2)
         mean_row, mean_ms = counts @ rows / counts.sum(), counts @ gaps_ms / counts.sum()

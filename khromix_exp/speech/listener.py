@@ -15,7 +15,7 @@ from khromix_exp.speech.detector import OnsetDetector, open_detector
 from khromix_exp.speech.gate import with_gate
 from khromix_exp.speech.intake import Intake
 from khromix_exp.speech.parts import Kind, Part, Sound
-from khromix_exp.speech.recogniser import Match, Recogniser, Word
+from khromix_exp.speech.recogniser import Match, Recogniser, Word, longest_pause_s
 from khromix_exp.speech.segments import Segment, Segmenter, first_room_db
 from khromix_exp.speech.sound import FRAME, FRAME_S, frame_levels
 from khromix_exp.speech.verdict import Verdict, decide, foreground, is_faint
@@ -30,11 +30,12 @@ _FEWEST_ROOM_FRAMES: Final = 20
 _MISTAKEN_ROOM_DB: Final = 12.0
 _CHILD_HZ: Final = 380.0
 _CLOSING_FRAMES, _UNHURRIED_CLOSING_FRAMES = 4, 7
+_SHORTEST_HISS_FRAMES, _HISS_BELOW_USUAL_DB = 8, 25.0
 _LEAD_FRAMES: Final = 20
 _SHORTEST_SEGMENT_FRAMES: Final = 5
 _SHORTEST_WHISPER_FRAMES: Final = 15
 # Sound this soon after speech may be the rest of that word, as in "pur-ple": decode them as one.
-_LONGEST_CLOSURE_FRAMES: Final = 18
+_LONGEST_CLOSURE_S: Final = 0.18
 _LONGEST_JOINED_FRAMES: Final = 250
 _SYLLABLE_BELOW_PEAK_DB: Final = 20.0
 
@@ -71,6 +72,9 @@ class Listener:
         self._judges_words = recogniser is None or self._recogniser is not None
         self._detector = detector or open_detector()
         self._usual_db = usual_db
+        self._closure_frames = round(
+            longest_pause_s(self._recogniser, _LONGEST_CLOSURE_S) / FRAME_S
+        )
         self._card_s = card_s
         self._deadline_s = card_s + deadline_s
         self._unhurried = unhurried
@@ -94,14 +98,16 @@ class Listener:
 
     @property
     def voice_started(self) -> bool:
-        """Whether a voice has been heard since the card. A click or a hiss is not yet one."""
+        """Whether a voice has been heard since the card. A hiss must outlast a click to count."""
         if any(part.voiced and part.end_s > self._card_s for h in self._heard for part in h.parts):
             return True
         segment = self._finder.current if self._finder else None
         if segment is None or segment.end - segment.start < _SHORTEST_SEGMENT_FRAMES - 1:
             return False
         voiced = self._intake.is_voiced(segment.end - _SHORTEST_SEGMENT_FRAMES + 1, segment.end)
-        return voiced and segment.end * FRAME_S > self._card_s
+        lasting = segment.end - segment.start >= _SHORTEST_HISS_FRAMES
+        loud = self._usual_db is None or segment.peak_db > self._usual_db - _HISS_BELOW_USUAL_DB
+        return (voiced or (lasting and loud)) and segment.end * FRAME_S > self._card_s
 
     @property
     def parts(self) -> list[Part]:
@@ -149,7 +155,7 @@ class Listener:
             return verdict
         if self._intake.is_clipped(verdict.onset_s, verdict.end_s):
             verdict = replace(verdict, notes=(*verdict.notes, "clipped"))
-        verdict = with_gate(verdict, np.array(self._levels[: self._next_frame]))
+        verdict = with_gate(verdict, self._intake.audio[: self._next_frame * FRAME])
         if not self._judges_words:
             reasons = (*verdict.reasons, "word_not_judged")
             verdict = replace(verdict, status="unrecognized", reasons=reasons)
@@ -163,8 +169,8 @@ class Listener:
         frames = max(round(self._card_s / FRAME_S), fewest)
         if len(self._intake.audio) < (1 if last else frames) * FRAME:
             return None
-        room_db = first_room_db(frame_levels(self._intake.audio[: frames * FRAME]).tolist())
-        return self._segmenter(room_db)
+        levels = frame_levels(self._intake.audio[: frames * FRAME]).tolist()
+        return self._segmenter(first_room_db(levels, whole=len(levels) < frames))
 
     def _segmenter(self, room_db: float) -> Segmenter:
         closing = _UNHURRIED_CLOSING_FRAMES if self._unhurried else _CLOSING_FRAMES
@@ -199,7 +205,7 @@ class Listener:
         if not speech or any(p.kind is Kind.ANSWER and p.match is Match.CLEAR for p in speech):
             return False
         resumed = current.start if current else self._next_frame
-        return resumed - latest.segment.end <= _LONGEST_CLOSURE_FRAMES
+        return resumed - latest.segment.end <= self._closure_frames
 
     def _with_its_start(self, segment: Segment) -> tuple[Segment, list[_Heard]]:
         """Return the segment, joined to the last one if it continues that, and those before it."""
@@ -207,7 +213,7 @@ class Listener:
             head, parts = self._heard[-1].segment, self._heard[-1].parts
             if (
                 any(part.could_be_speech for part in parts)
-                and segment.start - head.end <= _LONGEST_CLOSURE_FRAMES
+                and segment.start - head.end <= self._closure_frames
                 and segment.start - head.start <= _LONGEST_JOINED_FRAMES
                 and segment.peak_db > head.peak_db - _SYLLABLE_BELOW_PEAK_DB
             ):

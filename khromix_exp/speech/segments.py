@@ -12,6 +12,7 @@ _HOLD_BELOW_PEAK_DB: Final = 27.0
 _LONGEST_FRAMES: Final = 250
 
 _ROOM_FRAMES: Final = 100
+_SHORT_CLIP_FRAMES: Final = 120
 _FIRST_ESTIMATE_FRAMES: Final = 30
 _UPDATE_FRAMES: Final = 5
 # Many recorders deliver nothing, or next to nothing, for their first moments.
@@ -37,9 +38,13 @@ def _quantile(levels: Sequence[float], share: float) -> float:
     return sorted(levels)[int(share * len(levels))]
 
 
-def first_room_db(levels: Sequence[float]) -> float:
-    """Estimate the room's level from the first frames of a recording."""
-    return _quantile(levels[min(_START_UP_FRAMES, len(levels) // 3) :], 0.2)
+def first_room_db(levels: Sequence[float], whole: bool) -> float:
+    """Estimate the room's level from the first frames of a recording, or from the `whole` of it.
+
+    A word can all but fill a short one.
+    """
+    share = 0.05 if whole and len(levels) <= _SHORT_CLIP_FRAMES else 0.2
+    return _quantile(levels[min(_START_UP_FRAMES, len(levels) // 3) :], share)
 
 
 class Segmenter:

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.sound import FRAME, RATE
+from khromix_exp.speech.sound import FRAME, RATE, frame_levels
 
 _WINDOW: Final = 640
 _SIZE: Final = 1024
@@ -25,11 +25,12 @@ _NEARLY_BEST: Final = 0.93
 _LEAST_LOW_SHARE: Final = 0.04
 
 _LOUD_BELOW_PEAK_DB: Final = 15.0
+_LOW_PASS: Final = np.hanning(9).astype(np.float32) / 4
 _FEWEST_FRAMES: Final = 3
 _SOUNDING_BELOW_PEAK_DB: Final = 22.0
 _LONGEST_BRIEF_FRAMES: Final = 20
 # The least number and share of the loud frames that must be voiced.
-_CLEAR, _CLEAR_BESIDE_HISS, _BRIEF = (6, 0.5), (9, 0.25), (4, 0.3)
+_CLEAR, _BRIEF = (6, 0.5), (4, 0.3)
 _KNOCK_RANGE_DB: Final = 25.0
 _KNOCK_WAVER_DB: Final = 1.3
 _TONE_WIDTH_HZ: Final = 25
@@ -75,14 +76,16 @@ def pitches_hz(samples: Samples) -> NDArray[np.float64]:
 
 def judge_voice(samples: Samples, levels: NDArray[np.float64], voiced: NDArray[np.bool_]) -> Voice:
     """Judge one sound, given the level and voicing of its frames."""
-    loud = levels > levels.max() - _LOUD_BELOW_PEAK_DB
     if np.sum(voiced) < _FEWEST_FRAMES or _is_knock(levels) or _is_tone(samples):
         return Voice.NONE
+    # An s can be as loud as its vowel, so only the lowest frequencies say what is loud.
+    low = frame_levels(np.convolve(samples, _LOW_PASS, "same"))
+    loud = low > low.max() - _LOUD_BELOW_PEAK_DB
 
     def reaches(fewest: int, share: float) -> bool:
         return bool(np.sum(voiced & loud) >= max(fewest, share * np.sum(loud)))
 
-    if reaches(*_CLEAR) or reaches(*_CLEAR_BESIDE_HISS):
+    if reaches(*_CLEAR):
         return Voice.CLEAR
     brief = np.sum(levels > levels.max() - _SOUNDING_BELOW_PEAK_DB) <= _LONGEST_BRIEF_FRAMES
     return Voice.BRIEF if brief and reaches(*_BRIEF) else Voice.SOME

@@ -17,6 +17,8 @@ _SETTINGS: Final = {
     "model.conf": [
         "--beam=12",
         "--lattice-beam=8",
+        # The network takes a quarter less time in these longer steps.
+        "--frames-per-chunk=51",
         *(f"--endpoint.rule{rule}.min-trailing-silence=60" for rule in range(1, 5)),
     ],
 }

@@ -35,6 +35,11 @@ def tone(length_s, level_db, hertz):
     return np.sqrt(2) * np.sin(phase) * 10 ** (level_db / 20)
 
 
+def vowel(length_s, level_db, hertz=140, harmonics=10):
+    sound = sum(tone(length_s, 0, n * hertz) / n for n in range(1, harmonics + 1))
+    return sound / sound.std() * 10 ** (level_db / 20)
+
+
 def scene(*events, room_db=-70, rate=RATE, length_s=4.0):
     """Each event is a time in seconds, and a word or samples."""
     audio = noise(length_s, room_db, rate=rate, seed=0)

@@ -131,6 +131,15 @@ class Scenes:
             )
         return self._unit(sound)
 
+    def _whispered(self, speech: np.ndarray, length: int) -> np.ndarray:
+        """Breath that runs into a word passes through a mouth that is already set for it."""
+        pieces = np.resize(speech, (16, 128)) * np.hanning(128)
+        shape = np.sqrt(np.mean(np.abs(fft.rfft(pieces)) ** 2, axis=0)) + 1e-6
+        shape *= np.linspace(0, 1, len(shape)) ** self._rng.uniform(0.4, 1.4)
+        taps = np.roll(fft.irfft(shape), 64) * np.hanning(128)
+        breath = np.convolve(self._rng.standard_normal(length + 127), taps, "valid")
+        return np.asarray(breath / breath.std(), np.float32)
+
     def _unit(self, sound: np.ndarray) -> np.ndarray:
         sound = signal.sosfilt(_RUMBLE, sound)
         return np.asarray(sound / sound.std(), np.float32)
@@ -139,11 +148,14 @@ class Scenes:
         self, sound: np.ndarray, onset: int, first: FirstSound, told: FirstSound, offset_db: float
     ) -> None:
         rng = self._rng
-        if self._chance(0.08 if first is FirstSound.HISS else 0.3):
+        if self._chance(0.08 if first is FirstSound.HISS else 0.36):
             loudest = -45 if first is FirstSound.HISS else -26 if told else -32
             length, overlap = rng.integers(40, 650) * MS, rng.integers(0, 40) * MS
             rise = rng.choice([0.01, 0.3, 1]) * length * rng.random()
-            breath = faded(self._piece(self._breaths, length + overlap), rise, overlap)
+            breath = self._piece(self._breaths, length + overlap)
+            if self._chance(0.4):
+                breath = self._whispered(sound[onset:][: 128 * MS], len(breath))
+            breath = faded(breath, rise, overlap)
             _lay(sound, breath * gain(rng.uniform(-50, loudest) + offset_db), onset - length)
         if self._chance(0.12):
             length, gap = rng.integers(220, 600) * MS, rng.integers(40, 350) * MS
@@ -168,6 +180,14 @@ class Scenes:
             _lay(
                 sound, click * np.exp(-times / decay) * gain(rng.uniform(-42, loudest)), onset - gap
             )
+        if self._chance(0.06):
+            # Lossy codecs smear a sudden start backwards.
+            length = rng.integers(4, 20) * MS
+            smear = (
+                faded(self._piece(self._breaths, length), length, 0)
+                * sound[onset:][: 20 * MS].std()
+            )
+            _lay(sound, smear * gain(rng.uniform(-32, -20)), onset - length)
         if self._chance(0.14):
             length, kind, gap = (
                 rng.integers(100, 450) * MS,

@@ -71,7 +71,7 @@ def say(take: Take, rng: np.random.Generator) -> Spoken:
     word = Spoken(at_unit_peak(fft.irfft(spectrum, LENGTH)), marks, found.first_sound)
 
     voiced = word.first_sound is FirstSound.VOICE
-    if rng.random() < 0.02:
+    if rng.random() < 0.04:
         word, voiced = _buzz(rng), True
     if word.first_sound is FirstSound.HISS:
         word.marks[:3] -= FOOT_OF_HISS
@@ -107,12 +107,13 @@ def _cut_close(word: Spoken) -> None:
 def _buzz(rng: np.random.Generator) -> Spoken:
     """A made-up vowel, such as people test their equipment with."""
     pitch, length = rng.uniform(90, 280), rng.integers(150, 600) * MS
-    phase = (2 * np.pi * pitch / RATE * np.arange(length)).astype(np.float32)
+    phase = (2 * np.pi * pitch / RATE * np.arange(length) + 7 * rng.random()).astype(np.float32)
     slope = rng.uniform(0.3, 1.5)
     vowel = sum(np.sin(n * phase) / n**slope for n in range(1, rng.integers(4, 16)))
     rise = rng.integers(1, 25) * MS
     samples = np.zeros(LENGTH, np.float32)
     samples[ONSET:][:length] = faded(vowel, rise, 30 * MS)
+    samples[ONSET:][:rise] *= np.linspace(0, 1, rise) ** rng.choice([0, 0.5])
     marks = ONSET + np.array([0, 0, 0, 0, rise // 5])
     return Spoken(at_unit_peak(samples), marks, FirstSound.VOICE)
 
