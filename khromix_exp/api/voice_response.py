@@ -35,7 +35,7 @@ class SpokenAnswer:
         card_sample: The sample of `samples` at which the flip came.
         sample_rate: In Hz.
         samples: The recording, from half a second before the flip.
-        onset_confidence: The chance that the onset is right to within 32 ms.
+        onset_confidence: The chance that the onset is right to within 48 ms.
     """
 
     response: str | None

@@ -93,7 +93,9 @@ def fit(examples: Sequence[Example], choosing_pull: float, moving_pull: float) -
     return Calibration(choosing, *_fit_moving(np.array(rows), np.array(gaps_ms), moving_pull))
 
 
-def _fit_choosing(examples: Sequence[Example], all_cues: list[Vector], shift_ms: float, strength: float) -> Vector:
+def _fit_choosing(
+    examples: Sequence[Example], all_cues: list[Vector], shift_ms: float, strength: float
+) -> Vector:
     """Make the marks as likely as can be."""
     parts = []
     for example, own in zip(examples, all_cues, strict=True):

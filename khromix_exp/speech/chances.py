@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from khromix_exp.speech.onset_input import STEP, Matrix
 
-# The confidence is the chance that the start lies within this many steps: 32 ms.
-_NEAR_STEPS: Final = 8
+# The confidence is the chance that the start lies within this many steps: 48 ms.
+_NEAR_STEPS: Final = 12
 _PEAK: Final = np.array([0.5, 1, 1, 1, 0.5])
 
 

@@ -17,6 +17,7 @@ _SHUT_FRAMES: Final = 10
 _NEAR_SHUT_DB: Final = 6.0
 _SWITCH_FRAMES: Final = 4
 _SWITCH_DB: Final = 25.0
+_MUFFLED_DB: Final = 40.0
 _LOUD_BELOW_PEAK_DB: Final = 10.0
 _SHARP_RISE_FRAMES: Final = 5
 _LEAST_CONFIDENCE: Final = 0.9
@@ -31,13 +32,13 @@ def with_gate(verdict: Verdict, audio: Samples) -> Verdict:
     first = max(onset - _SHUT_FRAMES, 0)
     if onset - first < _SWITCH_FRAMES:
         return verdict
-    before_db, after = float(np.median(levels[first:onset])), levels[onset:]
+    before_db, after = float(np.quantile(levels[first:onset], 0.25)), levels[onset:]
     if before_db > verdict.peak_db - _SHUT_BELOW_PEAK_DB:
         return verdict
     shut_db = float(np.quantile(levels, 0.2))
     # Some gates only turn the sound down, so that the voice can be heard behind them.
     muffled = (
-        shut_db + _NEAR_SHUT_DB < before_db < after[:_SWITCH_FRAMES].max() - _SWITCH_DB
+        shut_db + _NEAR_SHUT_DB < before_db < after[:_SWITCH_FRAMES].max() - _MUFFLED_DB
         and voiced_frames(audio[first * FRAME : onset * FRAME]).mean() >= 0.5
     )
     # A word that is still soft well after the gate opened was likely softer for a while before.

@@ -54,6 +54,7 @@ class Part:
     sure_onset: bool = True
     room_db: float = -100.0
     confidence: float = 1.0
+    voiced_s: float = 0.0
 
     @property
     def voiced(self) -> bool:
@@ -167,6 +168,7 @@ class Sound:
             sure and not broken,
             self._room_db,
             confidence,
+            float(voiced.sum()) * FRAME_S,
         )
 
     def _is_disputed(self, word: Word, first: int, onset: int, peak_db: float) -> bool:

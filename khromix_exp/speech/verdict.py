@@ -15,6 +15,7 @@ _BACKGROUND_BELOW_PEAK_DB: Final = 18.0
 _LEAST_CONFIDENCE: Final = 0.8
 # The onset model has never heard a word so near the room, so its confidence means little.
 _POOR_SIGNAL_DB: Final = 12.0
+_CREAKY_VOICE_S: Final = 0.075
 _SOFT_DB: Final = 22.0
 _LONGEST_PAUSE_S: Final = 0.3
 _FAINTEST_DB: Final = 30.0
@@ -114,7 +115,8 @@ def decide(
         ),
         "faint_voice": is_faint(answer, usual_db),
         "unsure_word": answer.match is not Match.CLEAR,
-        "unvoiced": not answer.voiced or (not answer.text and answer.may_be_noise),
+        "unvoiced": not answer.voiced
+        or (not answer.text and answer.may_be_noise and answer.voiced_s < _CREAKY_VOICE_S),
         "poor_signal": answer.peak_db - answer.room_db < _POOR_SIGNAL_DB,
         "unsure_onset": not answer.sure_onset
         or answer.confidence < _LEAST_CONFIDENCE

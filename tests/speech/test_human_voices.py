@@ -26,3 +26,9 @@ def test_onsets_alone_pass_over_breath_and_clicks():
     found = sets.figures(sets.score(trials, sets.khromix(None)), words=False)
     assert found["Onset within 10 ms, %"] >= 90
     assert found["Wrong or over 50 ms off, unflagged, %"] == 0
+
+
+@pytest.mark.slow
+def test_fricatives_are_not_late():
+    trials = sets.load(SPEECH, "marked").query("first_sound == 'fricative'")
+    assert abs(sets.score(trials, sets.khromix(None))["error_ms"].median()) <= 8

@@ -204,9 +204,9 @@ def test_clipping_is_noted(vosk, ceiling):
     assert "clipped" in hear(vosk, np.clip(scene((1.0, "red")) * 5, -1, 1) * ceiling).notes
 
 
-def test_a_poor_signal_is_flagged(vosk):
-    audio = scene((1.0, "green"), room_db=peak_db(clip("green")) - 15)
-    assert "poor_signal" in hear(vosk, audio).reasons
+def test_a_soft_voice_is_noted(vosk):
+    audio = scene((1.0, "green"), room_db=peak_db(clip("green")) - 18)
+    assert hear(vosk, audio).notes == ("soft",)
 
 
 @settings(max_examples=25)

@@ -31,6 +31,10 @@ class Scenes:
         self._shares = np.cumsum(weights) / np.sum(weights)
         made = [self._room_noise() for _ in range(300)]
         self._rooms = [*made, *(noise / noise.std() for noise in noises for _ in range(10))]
+        self._rumbles = [
+            self._unit(band_noise(self._rng, RATE, 60, self._rng.uniform(100, 500)))
+            for _ in range(60)
+        ]
         self._babbles = [self._babble() for _ in range(80)]
         self._breaths = [self._breath_noise() for _ in range(400)]
 
@@ -217,7 +221,20 @@ class Scenes:
 
     def _add_room(self, sound: np.ndarray, onset: int) -> None:
         rng = self._rng
-        if self._chance(0.1):
+        if self._chance(0.14):
+            # A hum too faint to be the word, as from the throat or through a tape's layers.
+            ghost = sound[onset:][: rng.integers(40, 320) * MS]
+            ghost = faded(ghost, rng.integers(5, 60) * MS, 10 * MS) * gain(rng.uniform(-44, -27))
+            _lay(sound, ghost, onset - len(ghost) - rng.integers(-10, 60) * MS)
+        if self._chance(0.14):
+            length = rng.integers(25, 200) * MS
+            swell = faded(self._piece(self._rumbles, length), length / 2, length / 4)
+            _lay(
+                sound,
+                swell * gain(rng.uniform(-42, -26)),
+                onset - length - rng.integers(-20, 80) * MS,
+            )
+        if self._chance(0.06):
             sound += self._piece(self._rooms) * gain(rng.uniform(-27, -17))
         elif not self._chance(0.03):
             sound += self._piece(self._rooms) * gain(rng.triangular(-68, -38, -15))

@@ -19,7 +19,7 @@ from tools.onset.scenes import Scenes
 
 BATCH = 32
 # Making an example takes as long as learning from it, so each is used again a little later.
-FRESH, KEPT = 8, 6000
+FRESH, KEPT = 12, 6000
 MARK_WEIGHTS = torch.tensor([1.0, 0.12, 0.12])
 MATRIX_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.02
 

@@ -83,15 +83,15 @@ def say(take: Take, rng: np.random.Generator) -> Spoken:
         _add_hiss(word, rng)
     elif voiced and chance < 0.125:
         _hold(word, rng)
-    elif voiced and chance < 0.155:
+    elif voiced and chance < 0.131:
         _add_burst(word, rng)
-    elif voiced and chance < 0.2:
+    elif voiced and chance < 0.145:
         # A voice can start with a long, faint murmur.
         ends = ONSET + rng.integers(60, 200) * MS + np.array([0, 50 * MS])
         level = frame_levels(word.samples[ONSET : ends[0]]).max()
         softer = min(rng.uniform(-24, -14) - level, 0)
         word.samples *= gain(np.interp(np.arange(LENGTH), ends, [softer, 0]))
-    elif voiced and chance < 0.27:
+    elif voiced and chance < 0.21:
         # An article can be much softer than its noun.
         ends = ONSET + rng.integers(60, 220) * MS + np.array([0, 40 * MS])
         word.samples *= gain(np.interp(np.arange(LENGTH), ends, [rng.uniform(-10, -3), 0]))
@@ -136,7 +136,7 @@ def _add_burst(word: Spoken, rng: np.random.Generator) -> None:
     low_hz = np.exp(rng.uniform(4.5, 7.5))
     burst = band_noise(rng, len(times), low_hz, low_hz * rng.uniform(3, 12))
     burst = at_unit_peak(burst * np.exp(-times / rng.uniform(2, 10) / MS))
-    word.samples[start:][: len(times)] += burst * gain(rng.uniform(-28, -10))
+    word.samples[start:][: len(times)] += burst * gain(rng.uniform(-24, -10))
     word.marks[1] = start
 
 
