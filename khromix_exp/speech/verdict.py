@@ -12,7 +12,7 @@ Status = Literal["ok", "no_response", "unrecognized", "fault"]
 FAINT_BELOW_USUAL_DB: Final = 16.0
 
 _BACKGROUND_BELOW_PEAK_DB: Final = 18.0
-_LEAST_CONFIDENCE: Final = 0.8
+_LEAST_CONFIDENCE: Final = 0.75
 # The onset model has never heard a word so near the room, so its confidence means little.
 _POOR_SIGNAL_DB: Final = 12.0
 _CREAKY_VOICE_S: Final = 0.075
