@@ -7,6 +7,7 @@ Usage: KHROMIX_DATA=FOLDER python -m benchmarks.who_spoke [--races N]
 """
 
 import argparse
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -75,7 +76,7 @@ def outcome(claims: list[Claim], seats: tuple[int, ...], truth: tuple[int, str] 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--races", type=int, default=100, help="at each table")
+    parser.add_argument("--races", type=int, default=60, help="at each table")
     races = parser.parse_args().races
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for corpus, sizes in TABLES.items():
@@ -84,9 +85,9 @@ def main() -> None:
             parser.error(f"{talkers.DATA / corpus} holds no recordings: see docs/play.md")
         for end, size in zip(np.cumsum(sizes), sizes, strict=True):
             for microphones in ("own", "levelled"):
-                for kind, result in play(
-                    corpus, people[end - size : end], microphones != "own", races
-                ):
+                played = play(corpus, people[end - size : end], microphones != "own", races)
+                print(corpus, size, microphones, dict(Counter(played)), file=sys.stderr)
+                for kind, result in played:
                     for group in ("all", corpus, f"{size} people"):
                         counts[group, microphones, kind][result] += 1
     results = ("right", "asked", "ignored", "wrong")

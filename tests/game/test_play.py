@@ -147,3 +147,15 @@ def test_a_mistake_gets_one_clear_message(flags, message):
     assert done.returncode != 0
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_simulated_party_teaches_plays_and_replays_to_the_same_scores(lab, tmp_path):
+    deck = games.smaller_deck(tmp_path / "deck.toml", colors=3, mystery=3)
+    flags = ["--names=Maximiliane-Sophie,美玲", "--players=3", "--language=zh", "--seed=1"]
+    done = lab.khromix("play", "--simulate", *flags, "--deck", deck, "--out", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    result, log = games.read_game(tmp_path / "out")
+    scores = {player["name"]: total(player["winnings"]) for player in result["players"]}
+    assert {row["input"] for row in log} >= {"voice", "table"}
+    replay = lab.khromix("play", "--replay", tmp_path / "out", "--pace=fast")
+    assert printed_scores(done.stdout) == printed_scores(replay.stdout) == scores

@@ -35,6 +35,15 @@ def short_deck(path, cards, mystery=0):
     return path
 
 
+def smaller_deck(path, colors, mystery):
+    """Write the standard deck's cards in its first `colors` colours."""
+    dropped = list(DECK.colors)[colors:]
+    lines = STANDARD_DECK.read_text().splitlines(keepends=True)
+    lines = [x for x in lines if not any(f'"{c}"' in x or x.startswith(f"{c} =") for c in dropped)]
+    path.write_text("".join(lines).replace("mystery_cards = 4", f"mystery_cards = {mystery}"))
+    return path
+
+
 def right_word(race):
     return "anything" if race.card.is_mystery else race.card.answer_to(race.call)
 

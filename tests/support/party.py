@@ -8,6 +8,7 @@ import random
 import subprocess
 import threading
 import time
+from collections import namedtuple
 
 import numpy as np
 
@@ -18,14 +19,17 @@ from tests.support.game_robot import Air
 from tests.support.lab import wait_until
 
 CARD_BACK = "#2f3d5c"
-FIRST_TAKES_IN_PLAY = 5
+TAUGHT_TAKES = 5
+ANSWER_MS = 300
 BUTTONS_Y, BUTTONS_EDGE_Y = -0.432, -0.4015
+
+Truth = namedtuple("Truth", "kind seat word")
 
 
 class Party:
     """`voice(seat, word, take)` gives a sound at the microphone's rate. `keys` are the people's.
 
-    `truth` gets what really happened in each race: its kind, and who first said what, when.
+    `truth` gets what really happened in each race: its kind, and who first said what.
     """
 
     def __init__(self, lab, match, out, voice, keys="xm"):
@@ -43,9 +47,11 @@ class Party:
             with self.lock:
                 self.air.send()
 
-    def say(self, seat, word, after_s, take=None):
-        take = FIRST_TAKES_IN_PLAY + self.rng.randrange(5) if take is None else take
-        sound = self.voice(seat, word, take)
+    def sound(self, seat, word):
+        """A take that the game was not taught."""
+        return self.voice(seat, word, TAUGHT_TAKES + self.rng.randrange(5))
+
+    def say(self, sound, after_s):
         with self.lock:
             self.air.add(sound, self.air.sample_at(time.perf_counter() + after_s))
 
@@ -84,7 +90,7 @@ class Party:
                 self.click(-1)
                 continue
             word = words[cards.index(card)]
-            self.say(seat, word, 0.1, said.count(word) % FIRST_TAKES_IN_PLAY)
+            self.say(self.voice(seat, word, said.count(word) % TAUGHT_TAKES), 0.1)
             said.append(word)
             self._was_heard()
 
@@ -108,7 +114,7 @@ class Party:
         word = self.rng.choice(question.options)
         wait_until(self.buttons, f"the question {question}")
         if question.kind == "call" and question.seat == 0:
-            self.say(question.seat, word, 0.15)
+            self.say(self.sound(0, word), 0.15)
             if self._was_heard():
                 return Move(word=word)
         self.click(question.options.index(word))
@@ -117,8 +123,8 @@ class Party:
     def race(self, view, race):
         if not race.people:
             return None
-        kind, seat, word, rt_ms = self._answer(race)
-        self.truth.append((kind, seat, word, rt_ms))
+        self.truth.append(self._answer(race))
+        kind, seat, word = self.truth[-1]
         colors = list(self.match.deck.colors)
 
         def settled():
@@ -143,6 +149,8 @@ class Party:
             kind = "one"
         if kind == "wrong":
             word = next(color for color in colors if color != word)
+        sound = self.sound(seat, "anything" if kind == "talk" else word)
+        second = self.sound(1 - seat, word)
         wait_until(lambda: games.lamp_is_lit(self.lab) and not self.buttons(), "the card")
         if kind in ("key", "click"):
             time.sleep(0.15)
@@ -152,10 +160,10 @@ class Party:
             x = (colors.index(word) - (len(colors) - 1) / 2) * step
             self.click_at(*self.pixel(x, BUTTONS_Y))
         else:
-            self.say(seat, "anything" if kind == "talk" else word, 0.3)
+            self.say(sound, ANSWER_MS / 1000)
         if kind == "two":
-            self.say(1 - seat, word, 0.45)
-        return kind, seat, word, 300
+            self.say(second, ANSWER_MS / 1000 + 0.15)
+        return Truth(kind, seat, word)
 
     def show(self, view, event):
         pass

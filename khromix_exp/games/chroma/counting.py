@@ -11,7 +11,15 @@ _MOST_REMEMBERED: Final = 4_000_000
 
 
 def perft(position: Position, depth: int) -> int:
-    """Count the sequences of exactly `depth` legal moves from a position."""
+    """Count the sequences of exactly `depth` legal moves from a position.
+
+    Args:
+        position: Where the sequences start.
+        depth: The moves in each, 0 or more.
+
+    Returns:
+        The count: 210 for ``perft(Position(), 2)``.
+    """
     if depth < 0:
         raise KhromixError(f"depth is {depth}; it may be 0 or more.")
     if len(position.moves) + depth > len(cells(position.side)):

@@ -21,7 +21,11 @@ ORDERS: Final[dict[Order, tuple[Color, ...]]] = {
 
 
 class IllegalMoveError(KhromixError):
-    """A cube cannot go there. `obstacles` holds the cells that are in the way."""
+    """A cube cannot go there.
+
+    Attributes:
+        obstacles: The cells that are in the way.
+    """
 
     def __init__(self, reason: str, obstacles: Sequence[int] = ()) -> None:
         super().__init__(reason)
@@ -30,7 +34,13 @@ class IllegalMoveError(KhromixError):
 
 @dataclass(frozen=True)
 class Position:
-    """A board after some moves, each of which is a cell's number. It is always legal."""
+    """A board after some moves, which must be legal.
+
+    Args:
+        side: The holes along an edge, 2 to 6.
+        order: The order of the colours, ``"printed"`` or ``"players"``.
+        moves: The numbers of the cells played so far.
+    """
 
     side: int = 5
     order: Order = "printed"
@@ -69,11 +79,19 @@ class Position:
         return None if self.legal_moves() else player_at(len(self.moves) - 1)
 
     def legal_moves(self) -> list[int]:
+        """Return the cells that can take the next cube, the lowest number first."""
         cubes, color = self.cubes, self.next_color
         return [cell for cell in cells(self.side) if not _refusal(self.side, cubes, cell, color)]
 
     def play(self, cell: int) -> "Position":
-        """Return the position with the next cube in `cell`, or raise IllegalMoveError."""
+        """Place the next cube.
+
+        Args:
+            cell: The number of its cell. One that cannot take it raises IllegalMoveError.
+
+        Returns:
+            The new position. This one is unchanged.
+        """
         if refusal := _refusal(self.side, self.cubes, cell, self.next_color):
             raise refusal
         return replace(self, moves=(*self.moves, cell))

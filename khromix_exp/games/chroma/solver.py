@@ -25,8 +25,12 @@ _SYMMETRIC_TURNS: Final = 6
 class Solution:
     """What a search has proved, and nothing more.
 
-    `winner` is None where there is no proof yet. `move` wins, and is None unless the player to
-    move is the winner. `losing_moves` are those proved to lose so far; there may be more.
+    Attributes:
+        winner: ``"first"`` or ``"second"``, or None where there is no proof yet.
+        move: A cell that wins, or None unless the player to move is the winner.
+        losing_moves: The cells proved to lose so far; there may be more.
+        positions: How many positions were searched.
+        seconds: How long the search took.
     """
 
     winner: Player | None
@@ -45,7 +49,14 @@ def solve(
 ) -> Solution:
     """Find the winner under perfect play, or give up after `seconds`.
 
-    `memory_mb` bounds the table. `progress` is called every few milliseconds.
+    Args:
+        position: The position to solve.
+        seconds: How long to search at most.
+        memory_mb: The most that the table of proved positions may take.
+        progress: Called every few milliseconds with what is proved so far.
+
+    Returns:
+        What was proved. Its `winner` is None if the time ran out.
     """
     for name, value in (("seconds", seconds), ("memory_mb", memory_mb)):
         if not value > 0:

@@ -68,7 +68,8 @@ class Controls:
         """People are chosen by number, so that a late hit on one's own key chooses nothing."""
         keys = {word: str(place) for place, word in enumerate(options, 1) if word in self._labels}
         keys |= dict.fromkeys(_GO_ON, "space") | {"rules": "h"} | self._colors
-        return [Chip(w, self._labels.get(w, w), keys.get(w, w[0])) for w in options]
+        labels = {**self._labels, ANYTHING: "done"}
+        return [Chip(w, labels.get(w, w), keys.get(w, w[0])) for w in options]
 
     def hold(self, seconds: float, until: Callable[[], bool] = bool) -> None:
         """Keep the picture up for some time, or less if `until()` comes true."""

@@ -126,5 +126,6 @@ class Table:
 def _centre_label(pile: Sequence[Card]) -> str:
     if not pile:
         return "The centre pile is empty"
-    values = ", ".join(map(label_of, pile[:_MOST_VALUES])) + ", ..." * (len(pile) > _MOST_VALUES)
+    shown = ["0" if card.is_mystery else label_of(card) for card in pile[:_MOST_VALUES]]
+    values = ", ".join(shown) + ", ..." * (len(pile) > _MOST_VALUES)
     return f"Centre pile: {cards(len(pile))}, of value{'s' * (len(pile) > 1)} {values}"
