@@ -240,11 +240,14 @@ def test_marks_for_calibration_are_made_without_the_machines(rater, session):
 
 
 def test_a_table_study_without_a_recogniser_is_typed_and_shows_its_item(rater, tmp_path):
-    timed = {"response": None, "recogniser": "none"}
+    timed = {"response": None, "recogniser": "none", "status": "unrecognized"}
+    timed |= {"needs_review": True, "review_reason": "word_not_judged"}
     session = write_session(tmp_path, config="picture-word", answer=lambda _: timed, trials=2)
     first = load_session(session).trials.iloc[0]
     with serving(queue_for(session)) as server:
         rater.open(server)
+        rater.press("Enter")
+        assert "it has no word" in rater.reads("message")
         rater.press("Alt+c")
         assert f"the picture {first['picture']}.png" in rater.reads("condition")
         rater.types(f"{first['name'].upper()}\nsome thing\n")
@@ -270,5 +273,5 @@ def test_from_a_jspsych_file_through_review_to_a_stroop_effect(rater, tmp_path, 
     found = analyze(result)
     assert found.trials["participant"].nunique() == 2
     assert found.trials["excluded"].eq("rejected").sum() == 1
-    stroop = found.effects.query("effect == 'stroop'")
-    assert stroop["rt_ms"].tolist() == pytest.approx([100] * len(stroop), abs=5) and len(stroop)
+    stroop = found.participant_effects.query("effect == 'stroop' and transition == 'all'")
+    assert stroop["effect_ms"].tolist() == pytest.approx([100, 100], abs=5)

@@ -19,7 +19,7 @@ _ADVICE: Final = {
     "noise_only": "There is only noise. It may be a whisper.",
     "only_zeros": "A noise gate let nothing through, so a quiet answer may be missing.",
     "poor_signal": "The voice is barely above the room.",
-    "recording_ended": "The recording ends before the deadline, so an answer may be missing.",
+    "recording_ended": "The recording ends early, so an answer or a correction may be missing.",
     "sound_before": "A sound before the answer may be speech.",
     "unlikely_word": "The recogniser may have the wrong word.",
     "unrecognized": "There is speech, but none of the listed words.",

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Final
 
 from pydantic import ValidationError
 
@@ -22,6 +22,8 @@ from khromix_exp.store.recordings import TrialClock, recording_path, require_aud
 from khromix_exp.store.reviews import ReviewLog
 from khromix_exp.store.rows import explain
 from khromix_exp.web.review.items import Batch, Item, Sound
+
+_NOT_JUDGED: Final = "word_not_judged"
 
 
 def open_session(folder: SessionFolder) -> Batch:
@@ -86,6 +88,12 @@ def _shown(show: Show, row: dict[str, Any]) -> str:
 
 
 def _item(session: Path, name: str, config: Config, trial: dict[Any, Any]) -> Item:
+    reasons = trial["review_reason"].split()
+    flagged = bool(trial["needs_review"])
+    # With no recogniser, speech is stored as unrecognized. Accepting that would lose the answer.
+    if _NOT_JUDGED in reasons:
+        reasons.remove(_NOT_JUDGED)
+        trial, flagged = trial | {"status": "ok"}, bool(reasons)
     timed = trial["rt_ms"] == trial["rt_ms"]
     try:
         automatic = Judgement.model_validate(trial if timed else trial | {"rt_ms": None})
@@ -95,8 +103,8 @@ def _item(session: Path, name: str, config: Config, trial: dict[Any, Any]) -> It
         str(trial["trial_id"]),
         name,
         automatic,
-        bool(trial["needs_review"]),
-        tuple(trial["review_reason"].split()),
+        flagged,
+        tuple(reasons),
         _hidden(config, trial),
         partial(_load, session, trial),
         speaker=str(trial["participant"]),
