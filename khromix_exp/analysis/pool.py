@@ -11,6 +11,7 @@ import pandas as pd
 
 from khromix_exp.analysis.limits import check_limit
 from khromix_exp.errors import KhromixError
+from khromix_exp.store.formats import VERSION_1
 from khromix_exp.store.info import read_info, table_columns
 from khromix_exp.store.layout import SessionFolder
 from khromix_exp.store.lots import Lot
@@ -59,11 +60,15 @@ class Pool:
 
 
 def trials_of(sessions: Sequence[Summary]) -> pd.DataFrame:
-    """Return the stored trials of some of a pool's sessions, and in `sitting` the place of each."""
+    """Return the stored trials of sessions of one format, and in `sitting` the place of each."""
     rows = np.concatenate([np.arange(own.start, own.start + own.length) for own in sessions])
     places = np.repeat(range(len(sessions)), [own.length for own in sessions])
     shared = sessions[0].shared
-    return (shared if len(rows) == len(shared) else shared.iloc[rows]).assign(sitting=places)
+    trials = (shared if len(rows) == len(shared) else shared.iloc[rows]).assign(sitting=places)
+    # Sessions of two formats share one table, with gaps where the earlier has no column.
+    if sessions[0].info["format_version"] == VERSION_1.version:
+        return trials[[*VERSION_1.trials, "sitting"]]
+    return trials.astype({"block_kind": int})
 
 
 def load_pool(paths: Sequence[Path]) -> Pool:

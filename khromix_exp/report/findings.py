@@ -27,13 +27,14 @@ _MOST_SENTENCES: Final = 40
 def results_paragraphs(results: Results) -> list[str]:
     """Return a paragraph for each --by group."""
     paragraphs, effects, anova = [], main_effects(results), results.anova.table
-    for group, own in effects.groupby("group_number"):
+    for group in sorted({*effects["group_number"], *anova["group_number"]}):
+        own = effects[effects["group_number"].eq(group)]
         tests = anova[anova["group_number"].eq(group) & anova["F"].notna()]
         sentences = [*_effects(results, own), *_anova(tests)]
         if len(sentences) > _MOST_SENTENCES:
             sentences[_MOST_SENTENCES:] = ["[The tables have the rest.]"]
         simulated = "These data are simulated. " * results.dataset.simulated
-        paragraphs.append(simulated + results.in_group(int(str(group)), " ".join(sentences)))
+        paragraphs.append(simulated + results.in_group(int(group), " ".join(sentences)))
     return paragraphs
 
 

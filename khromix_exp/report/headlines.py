@@ -17,7 +17,8 @@ def main_effects(results: Results) -> pd.DataFrame:
     """Return a study's own effects, or else the usual ones."""
     effects = results.effects[results.effects["transition"].eq(ALL) & results.effects["n"].gt(0)]
     chosen = effects["effect"].isin(results.design.effects)
-    if not chosen.any() or not results.dataset.sessions:
+    stored = any(session.info["config"].get("effects") for session in results.dataset.sessions)
+    if not (stored and chosen.any()):
         chosen |= effects["effect"].isin(_MAIN)
     if len(effects[chosen][["task", "effect"]].drop_duplicates()) < 2 - bool(
         results.design.effects

@@ -163,12 +163,6 @@ def _distributions(results: Results) -> Iterator[Tile]:
         lines = _levels(own[[factor, "rt"]], [factor])[:MOST_LINES]
         draw = partial(_dots, lines) if few else partial(_histogram, lines, span)
         yield Tile(_title(results, task, group), "times", draw)
-    for (task, effect), own in results.delta.groupby(["task", "effect"], sort=False):
-        labels = "Reaction time at quantile (ms)", "Delta: the effect (ms)"
-        draw = partial(_lines, _groups(results, own), "rt_ms", ["delta_ms", *_TIME[1:]], labels)
-        yield Tile(
-            _title(results, task, None, results.label(str(task), str(effect))), "delta", draw
-        )
     for (task, group), own in results.conditional_accuracy.groupby(["task", "group_number"]):
         labels = "Reaction time in bin (ms)", "Conditional accuracy (%)"
         values = ["accuracy_pct", "ci_low_pct", "ci_high_pct"]
@@ -177,6 +171,12 @@ def _distributions(results: Results) -> Iterator[Tile]:
             _title(results, task, group),
             "accuracy",
             partial(_lines, lines, "rt_ms", values, labels),
+        )
+    for (task, effect), own in results.delta.groupby(["task", "effect"], sort=False):
+        labels = "Reaction time at quantile (ms)", "Delta: the effect (ms)"
+        draw = partial(_lines, _groups(results, own), "rt_ms", ["delta_ms", *_TIME[1:]], labels)
+        yield Tile(
+            _title(results, task, None, results.label(str(task), str(effect))), "delta", draw
         )
 
 
@@ -246,7 +246,10 @@ def _forest(
         for row in own[own["effect"].isin(names)].to_dict("records"):
             y = names.index(row["effect"]) * step + place + 1
             theirs = people["group_number"].eq(place) & people["effect"].eq(row["effect"])
-            dots = rng.permutation(people["effect_ms"][theirs].dropna().to_numpy())[:MOST_DOTS]
+            dots = np.sort(people["effect_ms"][theirs].dropna().to_numpy())
+            # In a large group one wild value would squeeze all the others together.
+            wild = len(dots) // 100
+            dots = rng.permutation(dots[wild : len(dots) - wild])[:MOST_DOTS]
             spread = y + rng.uniform(-0.3, 0.3, len(dots))
             axes.plot(dots, spread, "o", color=color, alpha=0.3 * (len(dots) > 1), ms=3, mew=0)
             axes.plot([row["ci_low_ms"], row["ci_high_ms"]], [y, y], color=INK, linewidth=1.8)

@@ -56,7 +56,7 @@ def procedures(sessions: Sequence[Summary], most: int | None = None) -> list[Pro
             config[section] = {
                 k: v for k, v in (config.get(section) or {}).items() if k not in keys
             }
-        alike[json.dumps(config, sort_keys=True)].append(session)
+        alike[json.dumps([session.info["format_version"], config], sort_keys=True)].append(session)
     return [_procedure(own) for own in sorted(alike.values(), key=len, reverse=True)[:most]]
 
 

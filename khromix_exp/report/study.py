@@ -49,7 +49,7 @@ class Study:
     @cached_property
     def from_list(self) -> bool:
         """Whether any session ran a list that someone may have edited."""
-        return bool(self.seen(lambda run: run["trial_list"] or run[None]))
+        return any(run.get("trial_list") for own in self.sessions for run in own.info["runs"])
 
     def seen(self, describe: Callable[[Any], object]) -> str:
         """Return the distinct values over all runs, of which some may not record this."""

@@ -1,11 +1,14 @@
 """What sessions store for their analysis: factors, effects, a plan, modes and scorers."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from khromix_exp import KhromixError, analyze, load_session
+from khromix_exp.analysis.pool import load_pool
+from khromix_exp.report.procedure import procedures
 from tests.support.sessions import write_session
 from tests.support.studies import overall
 
@@ -100,6 +103,14 @@ def test_sessions_read_together_are_as_each_alone(tmp_path):
     (folders[0] / "trials.csv").write_text(text.replace(",ok,", ",fine,", 1))
     with pytest.raises(KhromixError, match=r"sub-a.*line 2: status is 'fine'"):
         analyze(tmp_path)
+
+
+def test_both_formats_are_analysed_and_described_together(tmp_path):
+    folder = write_session(tmp_path, simulated=True)
+    sessions = load_pool([Path(__file__).parents[2] / "data/example-simulated", folder]).sessions
+    old, new = (own.text for own in procedures(sessions))
+    assert "1 mixed block of 8 trials" in old
+    assert "Answers were spoken" in new
 
 
 def test_spoken_and_key_sessions_are_not_averaged_in_silence(tmp_path):

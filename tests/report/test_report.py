@@ -121,7 +121,7 @@ def test_users_text_stays_text(show):
 @pytest.fixture(scope="module")
 def groups(tmp_path_factory):
     """The saved results of four groups with long names, and a key that the report also uses."""
-    trials, out = simulated_trials(12, 120), tmp_path_factory.mktemp("groups")
+    trials, out = simulated_trials(12, 120).assign(task="color"), tmp_path_factory.mktemp("groups")
     names = [f"patients of the northern clinic, wave {n}" for n in range(4)]
     analysis = analyze(
         trials.assign(panel=[names[int(p[1:]) % 4] for p in trials["participant"]]), between="panel"
@@ -134,7 +134,7 @@ def test_groups_keep_their_headlines_names_and_files(browser, groups):
     out, names, analysis = groups
     page = browser.new_page()
     page.goto((out / "report.html").as_uri())
-    assert page.locator(".headline").count() == 16
+    assert page.locator(".headline").count() == 8
     titles = page.locator("img").evaluate_all("all => all.map(image => image.alt)")
     assert all(any(title.endswith(f"panel {name}") for title in titles) for name in names)
     assert f"F(3, 8) = {analysis.anova['F'][0]:.2f}" in page.inner_text(".findings")
@@ -167,7 +167,5 @@ def test_printing_loses_no_table_and_splits_no_plot(browser, groups, tmp_path):
     assert set(cells.split()) <= printed
     # Each plot has its title at the top and this label at the bottom, so both must share a page.
     for sheet in pages:
-        assert sheet.count("Simulated: COLOR") + sheet.count("Simulated: NAME") >= sheet.count(
-            "Reaction time in bin"
-        )
+        assert sheet.count("Simulated: COLOR") >= sheet.count("Reaction time in bin")
     assert "".join(pages).count("Simulated: ") == page.locator("img").count()

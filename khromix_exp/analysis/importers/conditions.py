@@ -79,6 +79,10 @@ def read_conditions(
         # Of our own trials only a mystery card lacks an answer, but any may lack a congruency.
         words = lower(cells[found["word"]]) if "word" in found else pd.Series(MYSTERY, cells.index)
         table.loc[table["congruency"].isna() & words.eq(MYSTERY), "kind"] = "mystery"
+        if "excluded" in cells:  # an analysed_trials.csv also holds the rows that were no trials
+            for kind in (UNKNOWN, "mystery"):
+                table.loc[cells["excluded"].eq(kind), "kind"] = kind
+        table.loc[cells[named(sheet, "status")].eq(""), "kind"] = "not_a_trial"
         return table
     table.loc[blank, "kind"] = "not_a_trial"
     if (lost := blank & timed & scored & ~practice).any():
