@@ -40,6 +40,7 @@ def load_study(paths: Sequence[Path]) -> Study:
     stored = pool.trials.columns.drop("file")
     order = dict.fromkeys(["participant", "session", *dataset.info_columns, *stored])
     trials = dataset.trials[list(order)].astype({"correct": "Int64"})
+    trials = trials.rename(columns={new: old for old, new in pool.renamed.items()})
     return Study(
         dataset, trials.assign(excluded=reasons.mask(reasons.eq(""))), dataset.trials["file"]
     )
