@@ -47,17 +47,17 @@ def distortion(
     if not factors or contrast.spans_sessions:
         return None
     terms = [term.only(~np.isnan(values[term.rows])) for term in contrast.terms]
-    unmatched, cells = np.zeros(len(trials), dtype=bool), []
+    unmatched, cells = np.zeros(len(trials), dtype=bool), list[str]()
     for factor in factors:
         levels, codes = trials[factor].cat.categories, trials[factor].cat.codes.to_numpy()
         run = [np.bincount(codes[term.rows], minlength=len(levels)) > 0 for term in contrast.terms]
         # A factor with no level on both sides is what the effect compares, under another name.
         if len(levels) < 2 or not np.all(run, axis=0).any() or np.any(run, axis=0).sum() < 2:
             continue
-        has = np.zeros((len(terms), len(contrasts.person_of_unit), len(levels)), dtype=bool)
+        has: Any = np.zeros((len(terms), len(contrasts.person_of_unit), len(levels)), dtype=bool)
         for place, term in enumerate(terms):
             has[place, term.units, codes[term.rows]] = True
-        lopsided = has.any(axis=0) & ~has.all(axis=0) & has.any(axis=2).all(axis=0)[:, None]
+        lopsided: Any = has.any(axis=0) & ~has.all(axis=0) & has.any(axis=2).all(axis=0)[:, None]
         if factor == "transition":
             lopsided[:, levels == "first"] = False
         for term, own in zip(terms, has, strict=True) if lopsided.any() else ():

@@ -170,11 +170,11 @@ def _about_factors(results: Results) -> Iterator[str]:
         elif len(levels) > MOST_COMPARED:
             yield f"The levels of {name} are not compared in pairs: it has over {MOST_COMPARED}."
     pairs = results.comparisons[results.comparisons["measure"].eq("rt")]
-    for (group, name), own in pairs[pairs["t"].isna()].groupby(["group_number", "factor"]):
+    for (group, tested), own in pairs[pairs["t"].isna()].groupby(["group_number", "factor"]):
         if results.people["participant"].nunique() > 1:
             yield results.in_group(
                 int(str(group)),
-                f"No test between some levels of {name}, for want of 2 participants or of "
+                f"No test between some levels of {tested}, for want of 2 participants or of "
                 f"variance: {_names(results, own)}.",
             )
 

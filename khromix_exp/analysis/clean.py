@@ -134,7 +134,7 @@ def awaits_review(trials: pd.DataFrame) -> "pd.Series[bool]":
 def distances(trials: pd.DataFrame, times: NDArray[np.float64], kind: str) -> NDArray[np.float64]:
     """Return how far each time lies from the rest of its session's cell, in SDs or MADs."""
     values, numbers = pd.Series(times), trials["cell"].to_numpy()
-    cells = pd.Categorical.from_codes(numbers, pd.RangeIndex(numbers.max() + 1))
+    cells: Any = pd.Categorical.from_codes(numbers, pd.RangeIndex(numbers.max() + 1))
     centre = values.groupby(cells, observed=False).transform("mean" if kind == "sd" else "median")
     distance = (values - centre).abs()
     if kind == "sd":

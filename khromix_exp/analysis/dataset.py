@@ -157,7 +157,10 @@ def _own_trials(dataset: Dataset, hints: Hints, chooser: Chooser) -> pd.DataFram
     dataset = replace(dataset, trials=trials)
     named = {name: trials[dataset.require(name, "--keep or --drop")] for name in hints.choosing}
     # A mystery card stays one, so that the trial after it is still known as such.
-    kinds = [trials["expected"].isna(), np.broadcast_to(chooser.unchosen(named), len(trials))]
+    kinds: list[Any] = [
+        trials["expected"].isna(),
+        np.broadcast_to(chooser.unchosen(named), len(trials)),
+    ]
     kind = pd.Series(["trial", "mystery", "not_chosen"]).array.take(np.select(kinds, [1, 2], 0))
     wordless = trials["response"].isna() & trials["expected"].notna()
     return trials.assign(

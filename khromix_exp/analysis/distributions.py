@@ -79,7 +79,8 @@ def _binned(trials: pd.DataFrame) -> pd.DataFrame:
     sizes, ranks = np.bincount(cells), np.empty(len(timed), dtype=int)
     ranks[_in_order(timed["rt"].to_numpy(), cells)] = np.arange(len(timed))
     ranks -= (np.cumsum(sizes) - sizes)[cells]
-    return timed.assign(bin=ranks * BINS // sizes[cells] + 1)[sizes[cells] >= BINS]
+    timed = timed.assign(bin=ranks * BINS // sizes[cells] + 1)
+    return timed.take(np.flatnonzero(sizes[cells] >= BINS))
 
 
 def _in_order(times: Floats, groups: Any) -> Any:

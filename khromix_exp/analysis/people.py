@@ -62,7 +62,7 @@ def people_table(
     table = pd.concat([table, *columns], axis=1).copy()
     described = rows[_KEYS]
     for place, (name, values) in enumerate(info.items()):
-        distinct = described.assign(value=values).dropna().drop_duplicates()
+        distinct: Any = described.assign(value=values).dropna().drop_duplicates()
         distinct = distinct.astype({"participant": str, "value": str}).set_index(_KEYS)["value"]
         if not distinct.index.is_unique:
             distinct = distinct.groupby(_KEYS).agg("; ".join)

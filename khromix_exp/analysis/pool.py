@@ -82,7 +82,7 @@ def read_pool(folders: Sequence[SessionFolder]) -> Pool:
     parts = [lot.judged() for lot in lots]
     if not any(map(len, parts)):
         raise KhromixError(f"{folders[0].path} holds no trial yet.")
-    stored = pd.concat(list(filter(len, parts)), ignore_index=True)
+    stored = pd.concat([part for part in parts if len(part)], ignore_index=True)
     points = defaultdict(list)
     for row in points_rows(stored):
         points[row[:2]].append(row)

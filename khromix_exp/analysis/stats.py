@@ -76,7 +76,7 @@ def compare(first: Floats, second: Floats, paired: bool) -> dict[str, float]:
 
 
 def anova(
-    means: Floats, within: Sequence[str], groups: NDArray[np.intp], between: dict[str, int]
+    means: Floats, within: Sequence[str], groups: NDArray[Any], between: dict[str, int]
 ) -> Iterator[dict[str, Any]]:
     """Yield each main effect and interaction, with type III sums of squares.
 
@@ -117,7 +117,8 @@ def _hypotheses(levels: dict[str, int]) -> Iterator[tuple[tuple[str, ...], Float
                 else np.full((1, count), count**-0.5)
                 for name, count in levels.items()
             ]
-            yield tested, reduce(np.kron, parts, np.ones((1, 1)))
+            one: Any = np.ones((1, 1))
+            yield tested, reduce(np.kron, parts, one)
 
 
 def intraclass(scores: Floats) -> dict[str, float]:

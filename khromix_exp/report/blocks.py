@@ -43,7 +43,7 @@ def block_sentences(study: Study) -> Iterator[str]:
     # An unfinished session shows only part of the design.
     told = {place: sittings[place] for place in complete if place in sittings} or sittings
     groups: dict[str, list[list[Block]]] = defaultdict(list)
-    assigned = (
+    assigned: Any = (
         study.trials.groupby("sitting")["assigned_group"].first()
         if study.config.order.groups
         else {}
@@ -67,10 +67,9 @@ def block_sentences(study: Study) -> Iterator[str]:
 def _blocks(study: Study) -> dict[int, list[Block]]:
     """Return each session's blocks, in the order in which they ran."""
     config, trials = study.config, study.trials[study.trials["practice"].eq(0)]
-    factors = ["congruency", *(config.stimuli.factors if config.stimuli else ())]
-    factors = [
-        f for f in dict.fromkeys(factors) if f == "congruency" or f in config.stimuli.columns
-    ]  # type: ignore[union-attr]
+    stimuli = config.stimuli
+    own = [name for name in stimuli.factors if name in stimuli.columns] if stimuli else []
+    factors = list(dict.fromkeys(["congruency", *own]))
     ours = [
         n for n in ("task", "warmup", "block_name", "block_kind", "response_mode") if n in trials
     ]

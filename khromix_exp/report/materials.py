@@ -41,10 +41,8 @@ def _cards(study: Study) -> Iterator[str]:
         f"{_inks(study, colors)}."
     )
     if font := study.seen(lambda run: run["screen"]["font"]):
-        size, height = (
-            study.seen(lambda run, k=k: run["screen"][k])
-            for k in ("word_size_px", "card_height_px")
-        )  # type: ignore[misc]
+        size = study.seen(lambda run: run["screen"]["word_size_px"])
+        height = study.seen(lambda run: run["screen"]["card_height_px"])
         yield f"Words were set in bold {font} at {size} px, on cards {height} px high."
     neutral = cards[cards["congruency"].eq("neutral")]
     if words := sorted(neutral["word"][neutral["task"].eq("color")].unique()):

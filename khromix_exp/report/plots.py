@@ -158,7 +158,7 @@ def _distributions(results: Results) -> Iterator[Tile]:
     few = len(kept) < _LEAST_FOR_HISTOGRAM * kept["task"].nunique() * len(results.groups)
     span = np.quantile(kept["rt"], [0.001, 0.99 if len(kept) > 500 else 1])
     for (task, group), own in kept.groupby(["task", "group_number"], observed=True):
-        factor = _varied(results, results.conditions[results.conditions["task"].eq(task)])[0]
+        factor = _varied(results, results.conditions[results.conditions["task"].eq(str(task))])[0]
         own = own if plain_name(factor) != factor else main_blocks(own)
         lines = _levels(own[[factor, "rt"]], [factor])[:MOST_LINES]
         draw = partial(_dots, lines) if few else partial(_histogram, lines, span)

@@ -46,7 +46,7 @@ class Lot:
             if info["complete"]:
                 _check_whole(folder, ids[rows], own)
         # Repeated practice has the highest ids, but came before the blocks.
-        trials = trials.iloc[np.lexsort((ids, -trials["practice"].to_numpy(), places))]
+        trials = trials.take(np.lexsort((ids, -trials["practice"].to_numpy(), places)))
         # A spreadsheet turns the id 007 into 7; session.json still has it right.
         facts = pd.DataFrame(
             [[info["participant"], info["session"], int(info["simulated"])] for info in self.infos],

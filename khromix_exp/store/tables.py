@@ -110,7 +110,7 @@ def _joined(header: bytes, bodies: Mapping[int, bytes]) -> pd.DataFrame:
     content, lengths = b"".join(bodies.values()), [own.count(b"\n") for own in bodies.values()]
     types: dict[Any, Any] = dict.fromkeys(range(len(names)), object)
     types |= {n: float for n, name in enumerate(names) if name in (*_WHOLE, *_FLAGS, *_DECIMAL)}
-    empty = {n: [""] for n, name in enumerate(names) if name in _DECIMAL}
+    empty: Any = {n: [""] for n, name in enumerate(names) if name in _DECIMAL}
     table = pd.read_csv(
         io.BytesIO(content),
         header=None,

@@ -49,9 +49,9 @@ def number_trials(
         if first.nunique() > 1 and several.any() and not _repeats(sessions, trials["trial"]).any():
             trials["trial"] -= (first - 1).where(several, 0)
             sheet.notes.append("trial numbers run on, so they are restarted in each block")
-        places = blocks * 1e9 + trials["trial"]
-        if not places.is_monotonic_increasing:
-            trials = trials.iloc[places.to_numpy().argsort()]
+        ranks = blocks * 1e9 + trials["trial"]
+        if not ranks.is_monotonic_increasing:
+            trials = trials.iloc[ranks.to_numpy().argsort()]
     if trials["trial"].min() == 0:
         trials["trial"] += 1
         sheet.notes.append("trial numbers start at 0, so 1 is added")

@@ -35,7 +35,7 @@ def read_practice(sheet: Sheet, found: Mapping[str, str], hints: Hints) -> "pd.S
             lambda cell: TRUTH.get(cell.lower(), names.says_practice(cell)),
             bool,
         )
-    practice, used = pd.Series(False, cells.index), {}
+    practice, used = pd.Series(False, cells.index), dict[str, None]()
     for name, marked in [*labelled, *marks.items()]:
         if (marked & ~practice).any():
             used[f"{name} marks the practice"] = None
