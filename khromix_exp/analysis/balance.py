@@ -6,7 +6,7 @@ counts and the other has some, part of the switch cost passes for the effect.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
