@@ -62,7 +62,7 @@ def choose(
     twins: Mapping[str, Collection[str]] | None = None,
 ) -> list[Word]:
     """`readings` come best first. `answers` maps each answer to all its spellings, and `twins` to
-    the words that differ from it by one like sound.
+    the words that differ from it by a vowel.
     """
 
     def answers_in(reading: Reading) -> list[str]:

@@ -43,8 +43,9 @@ def with_gate(verdict: Verdict, audio: Samples) -> Verdict:
     )
     # A word that is still soft well after the gate opened was likely softer for a while before.
     soft = after[:_SHARP_RISE_FRAMES].max() < verdict.peak_db - _LOUD_BELOW_PEAK_DB
-    doubtful = soft or verdict.confidence < _LEAST_CONFIDENCE
-    if muffled or (doubtful and (before_db < _ZEROS_DB or _snaps_shut(after, shut_db))):
+    zeros, unsure = before_db < _ZEROS_DB, verdict.confidence < _LEAST_CONFIDENCE
+    # A closely trimmed word also ends at once, so that alone is too little.
+    if muffled or (zeros and soft) or (unsure and (zeros or _snaps_shut(after, shut_db))):
         return replace(verdict, reasons=(*verdict.reasons, "noise_gate"))
     return verdict
 

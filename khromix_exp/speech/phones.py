@@ -25,12 +25,9 @@ def first_sound(sounds: Sequence[str]) -> FirstSound:
 
 
 def twins(sounds: Sequence[str]) -> Iterator[str]:
-    """Yield `sounds` with another vowel, or with another voiced stop in front: "grin" for
-    "green", and "glue" for "blue".
-    """
+    """Yield `sounds` with another vowel: "grin" for "green"."""
     for place, phone in enumerate(sounds):
-        like = VOWELS if place else VOICED_STOPS
-        for other in like - {phone} if phone in like else ():
+        for other in VOWELS - {phone} if phone in VOWELS else ():
             yield " ".join([*sounds[:place], other, *sounds[place + 1 :]])
 
 

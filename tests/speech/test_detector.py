@@ -94,6 +94,6 @@ def test_a_twin_or_a_false_start_needs_a_longer_lead(rival, match):
     assert choose(readings, answers, {"red": {"rod"}})[0].match is match
 
 
-def test_twins_differ_by_a_vowel_or_a_first_stop():
+def test_twins_differ_by_a_vowel():
     twins = Lexicon(["bat"]).twins["bat"]
-    assert {"bit", "boat", "gat"} <= twins and not {"bat", "cat", "bad"} & twins
+    assert {"bit", "boat"} <= twins and not {"bat", "cat", "bad"} & twins

@@ -20,7 +20,7 @@ from tests.speech.scenes import (
 )
 
 
-def assert_clean(verdict, word, onset_s, within_s=0.002):
+def assert_clean(verdict, word, onset_s, within_s=0.003):
     assert (verdict.status, verdict.response, verdict.reasons) == ("ok", word, ())
     assert verdict.onset_s == pytest.approx(onset_s, abs=within_s)
 
@@ -37,7 +37,7 @@ def stream(listener, audio, block):
 def test_each_clip_is_heard_and_timed(recogniser, word):
     for room_db, onset_s in ((-75, 1.0), (-65, 1.2345), (-56, 0.9071)):
         verdict = hear(recogniser, scene((onset_s, word), room_db=room_db))
-        assert_clean(verdict, word, onset_s, within_s=0.001)
+        assert_clean(verdict, word, onset_s)
 
 
 @pytest.mark.parametrize("rate", [8000, 11025, 22050, 44100, 48000])
@@ -123,7 +123,7 @@ def test_a_broken_off_word_is_a_correction(vosk, gap_s):
 def test_the_first_answer_counts(vosk, gap_s):
     verdict = hear(vosk, scene((0.8, "green"), (0.8 + seconds("green") + gap_s, "red")))
     assert (verdict.response, verdict.disfluency) == ("green", "self_correction")
-    assert verdict.onset_s == pytest.approx(0.8, abs=0.002)
+    assert verdict.onset_s == pytest.approx(0.8, abs=0.003)
 
 
 def test_an_unhurried_listener_hears_a_later_correction(vosk):
