@@ -11,8 +11,6 @@ from khromix_exp.speech.recogniser import FILLERS, Match, Word
 _CLEAR_LEAD: Final = 0.5
 _CLEAR_LEAD_ON_ANSWER: Final = 2.0
 _TIE: Final = 0.01
-# The grammar alone gives an answer a lead of 3.4. Over a twin, the sound itself must favour it.
-_CLEAR_LEAD_ON_TWIN: Final = 3.5
 _CLEAR_LEAD_ON_FALSE_START: Final = 6.0
 _CLOSE_LAG: Final = 1.5
 # An accent can put a decoy ahead, so an answer this close behind is still offered for review.
@@ -56,14 +54,8 @@ def without_homophones(
     ]
 
 
-def choose(
-    readings: Sequence[Reading],
-    answers: Mapping[str, Collection[str]],
-    twins: Mapping[str, Collection[str]] | None = None,
-) -> list[Word]:
-    """`readings` come best first. `answers` maps each answer to all its spellings, and `twins` to
-    the words that differ from it by a vowel.
-    """
+def choose(readings: Sequence[Reading], answers: Mapping[str, Collection[str]]) -> list[Word]:
+    """`readings` come best first. `answers` maps each answer to all its spellings."""
 
     def answers_in(reading: Reading) -> list[str]:
         return [word.text for word in reading.words if word.text in answers]
@@ -77,8 +69,6 @@ def choose(
     first, score = answers_in(chosen)[0], chosen.score
 
     def clear_lead(rival: Reading) -> float:
-        if [word.text in (twins or {}).get(first, ()) for word in rival.words] == [True]:
-            return _CLEAR_LEAD_ON_TWIN
         return _CLEAR_LEAD_ON_ANSWER if answers_in(rival) else _CLEAR_LEAD
 
     rivals = [r for r in readings if not any(word.text in answers[first] for word in r.words)]

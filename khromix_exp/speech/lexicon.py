@@ -9,7 +9,7 @@ import pocketsphinx
 
 from khromix_exp.files.narrow import narrow_name
 from khromix_exp.speech.models import is_english
-from khromix_exp.speech.phones import PHONES, VOWELS, twins
+from khromix_exp.speech.phones import PHONES, VOWELS
 
 # The log probability, in PocketSphinx's units, of a word said about four times in a million.
 _RAREST: Final = -125_000
@@ -38,7 +38,6 @@ class Lexicon:
 
         self.sounds = {word: tuple(ways[0].split()) for word, ways in spoken.items() if ways}
         self.homophones = {word: spelt(ways) | {word} for word, ways in spoken.items()}
-        self.twins = {word: spelt(twins(sounds)) for word, sounds in self.sounds.items()}
         with narrow_name(_folder()) as folder:
             counts = pocketsphinx.NGramModel.readfile(f"{folder}/en-us.lm.bin")
         self.neighbours: list[str] = []

@@ -1,6 +1,6 @@
 """Classes of English sounds, in ARPAbet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
@@ -22,13 +22,6 @@ def first_sound(sounds: Sequence[str]) -> FirstSound:
         return FirstSound.HISS
     voiced = first in VOWELS | SONORANTS | VOICED_STOPS
     return FirstSound.VOICE if voiced else FirstSound.UNKNOWN
-
-
-def twins(sounds: Sequence[str]) -> Iterator[str]:
-    """Yield `sounds` with another vowel: "grin" for "green"."""
-    for place, phone in enumerate(sounds):
-        for other in VOWELS - {phone} if phone in VOWELS else ():
-            yield " ".join([*sounds[:place], other, *sounds[place + 1 :]])
 
 
 def voiced_stretches(sounds: Sequence[str]) -> int:

@@ -61,7 +61,6 @@ class VoskRecogniser:
         # English decoys and sounds would mislead a model of another language.
         english = sum(map(self._knows, DECOYS)) >= _LEAST_ENGLISH_SHARE * len(DECOYS)
         self._sounds = lexicon.sounds if english else {}
-        self._twins = lexicon.twins if english else {}
         self._answers = {w: lexicon.homophones[w] if english else {w} for w in self.vocabulary}
         taken = set().union(*self._answers.values())
         weights = dict.fromkeys([*DECOYS, *lexicon.neighbours] if english else [], 1)
@@ -106,7 +105,7 @@ class VoskRecogniser:
         if not readings:
             return []
         readings = without_homophones(readings, self._answers, self._distractors)
-        words = choose(readings, self._answers, self._twins)
+        words = choose(readings, self._answers)
         return [replace(word, sounds=self._sounds.get(word.text, ())) for word in words]
 
 

@@ -4,7 +4,6 @@ import pytest
 from khromix_exp.speech.chances import View
 from khromix_exp.speech.choice import Reading, choose, join_phrases, without_homophones
 from khromix_exp.speech.detector import Speech, open_detector
-from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.onset_input import FirstSound
 from khromix_exp.speech.recogniser import Match, NoRecogniser, Word
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
@@ -87,13 +86,8 @@ def test_a_distractor_yields_only_to_an_answer_that_sounds_the_same():
 
 @pytest.mark.parametrize(
     ("rival", "match"),
-    [(["rod"], Match.CLOSE), (["bread"], Match.CLEAR), (["blue", "red"], Match.CLOSE)],
+    [(["bread"], Match.CLEAR), (["blue", "red"], Match.CLOSE)],
 )
-def test_a_twin_or_a_false_start_needs_a_longer_lead(rival, match):
+def test_a_false_start_needs_a_longer_lead(rival, match):
     readings, answers = [reading(9, "red"), reading(6, *rival)], {"red": {"red"}, "blue": {"blue"}}
-    assert choose(readings, answers, {"red": {"rod"}})[0].match is match
-
-
-def test_twins_differ_by_a_vowel():
-    twins = Lexicon(["bat"]).twins["bat"]
-    assert {"bit", "boat"} <= twins and not {"bat", "cat", "bad"} & twins
+    assert choose(readings, answers)[0].match is match
