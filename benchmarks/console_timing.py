@@ -54,10 +54,13 @@ def main() -> None:
                 lab.seat_robot(says(t.expected, after=s) for t, s in zip(plan, delays, strict=True))
                 way(lab, study, participant)
                 trials = pd.read_csv(lab.folder / f"data/sub-{participant}/ses-1/trials.csv")
-            errors[way.__name__].append(trials["rt_ms"] - 1000 * delays)
+            errors[way.__name__].append(error := trials["rt_ms"] - 1000 * delays)
+            print(f"Round {number + 1}, {way.__name__}: median {error.median():+.2f}", flush=True)
     table = pd.DataFrame({way: pd.concat(e, ignore_index=True) for way, e in errors.items()})
     table["difference"] = table["in_console"] - table["in_terminal"]
-    print(f"Error of rt_ms, synthetic voice\n{table.agg(['count', 'median', 'mean', 'std']).round(2)}")
+    print(
+        f"Error of rt_ms, synthetic voice\n{table.agg(['count', 'median', 'mean', 'std']).round(2)}"
+    )
     low, high = stats.ttest_1samp(table["difference"].dropna(), 0).confidence_interval()
     print(f"95% CI of the mean difference: {low:+.2f} to {high:+.2f} ms")
 

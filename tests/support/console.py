@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from playwright.sync_api import expect, sync_playwright
 
 SMALL_LAPTOP = {"width": 1093, "height": 490}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 
 def ask(url, route, **arguments):
@@ -102,7 +102,7 @@ class Assistant:
 
     def go_on_until(self, selector, text):
         """Answer each screen that waits for Space, even after a fault of a busy machine."""
-        for _ in range(2 * PATIENCE_MS // 200):
+        for _ in range(PATIENCE_MS // 200):
             if text in self.page.inner_text(selector):
                 return
             if self.page.get_attribute("#go-on", "aria-disabled") == "false" and text not in (

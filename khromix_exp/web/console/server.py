@@ -19,7 +19,9 @@ from khromix_exp.web.review.queue import ReviewQueue, check_rater
 from khromix_exp.web.review.server import ReviewServer
 from khromix_exp.web.server import PageServer, Reply, show_in_browser
 
-_REPORT_POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_REPORT_POLICY: Final = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
+)
 
 
 class Asked(BaseModel):

@@ -4,6 +4,7 @@ import { ask } from "./parts.js";
 export const store = { state: null, view: "", follow: async () => {} };
 const watchers = [];
 let latest = 0;
+let choosing = 0;
 
 export const watch = (draw) => watchers.push(draw);
 
@@ -20,14 +21,15 @@ export function show(view) {
 export async function refresh() {
   const turn = ++latest;
   const state = await ask("state");
-  if (turn !== latest) return;
+  // An older answer would put an older choice back on the page.
+  if (turn !== latest || choosing) return;
   store.state = state;
   for (const draw of watchers) draw(state);
 }
 
 export async function choose(choices) {
-  // An answer that is already under way would put the old choice back on the page.
+  choosing += 1;
   latest += 1;
-  await ask("choose", { choices });
+  await ask("choose", { choices }).finally(() => (choosing -= 1));
   await refresh();
 }
