@@ -25,7 +25,7 @@ _MOST_DOUBT: Final = {Match.CLEAR: 0.575, Match.CLOSE: 0.66, Match.SECOND_BEST: 
 _MOST_RIVALS: Final = 4
 # To be clear, a word must lead the next by this share of its spread; by more if they sound alike.
 _CLEAR_LEAD, _CLEAR_LEAD_IF_ALIKE = 0.12, 0.3
-# Against the take that is closest in length. Warping would hide a second word in a sound that is too long.
+# Against the take that is closest in length. Warping can hide a second word in a long sound.
 _SHORTEST, _SUSPECT, _LONGEST = 0.5, 1.3, 1.7
 _MOST_PAUSES: Final = 3
 _SHORTEST_FILLER_S: Final = 0.25
