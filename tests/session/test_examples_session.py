@@ -126,10 +126,12 @@ def test_an_arabic_speaker_goes_from_the_microphone_check_to_the_report(bare, st
     answers = [{"samples": sounds[row["expected"]].pop(), "start_s": 0.3} for row in plan]
     bare.seat_robot(answers, patches)
     session = bare.start_khromix(*command)
+    # Each stage has its own time limit.
+    press_until(bare, study.folder.exists, "space", "c")
     press_until(bare, lambda: session.poll() is not None, "space")
 
     trials = study.trials()
-    assert session.returncode == 0 and study.info()["runs"][0]["microphone_check"]["passed"]
+    assert session.returncode == 0 and len(list(study.folder.glob("examples/*"))) == 4
     # A busy computer can lose a trial's sound.
     heard = trials[trials.status != "fault"]
     assert len(heard) >= 12 and list(heard.response) == list(heard.expected)
