@@ -176,8 +176,9 @@ def test_simulated_power_agrees_with_the_formula(script):
     assert found == pytest.approx(TTestPower().power(dz, 20, 0.05), abs=0.04)
 
 
+@pytest.mark.slow
 def test_simulated_power_for_two_groups_agrees_with_the_formula(script):
     flags = "--effect 20 --effect2 50 --trial-sd 100 --error-rate 0 --trials 16 --people 25"
-    found = float(script("power.py", *flags.split(), "--pool", 3000).split()[-1])
+    found = float(script("power.py", *flags.split()).split()[-1])
     d = 30 / (25**2 + 2 * 100**2 / 16) ** 0.5
-    assert found == pytest.approx(TTestIndPower().power(d, 25, 0.05), abs=0.06)
+    assert found == pytest.approx(TTestIndPower().power(d, 25, 0.05), abs=0.04)
