@@ -76,7 +76,7 @@ def outcome(claims: list[Claim], seats: tuple[int, ...], truth: tuple[int, str] 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--races", type=int, default=60, help="at each table")
+    parser.add_argument("--races", type=int, default=40, help="at each table")
     races = parser.parse_args().races
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for corpus, sizes in TABLES.items():
