@@ -18,7 +18,7 @@ _PER_MS: Final = RATE / 1000
 _FOLDS: Final = 10
 # How hard the weights that choose and that move are pulled towards zero, from a plain shift to a
 # free fit. A freer one must earn its place on marks that it was not fitted to.
-_PULLS: Final = ((1e6, 1e6), (100.0, 300.0), (1e6, 10.0), (10.0, 30.0))
+_PULLS: Final = ((1e6, 1e6), (100.0, 300.0), (1e6, 10.0), (10.0, 30.0), (1.0, 300.0))
 # How far a rater strays, and how often a mark is a slip.
 _RATER_MS: Final = 5.0
 _SLIP_CHANCE: Final = 1e-4

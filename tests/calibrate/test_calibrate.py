@@ -137,7 +137,7 @@ def test_the_machines_own_result_teaches_nothing(folder, tmp_path):
 @pytest.mark.parametrize("source", ["session", "transcribe"])
 def test_reviews_teach_what_the_rater_placed_and_not_what_they_accepted(folder, tmp_path, source):
     if source == "session":
-        path = write_session(tmp_path / "data", trials=COUNT, spoken=True).path
+        path = write_session(tmp_path / "data", trials=COUNT, spoken=True)
     else:
         khromix("transcribe", folder, "--out", path := tmp_path / "result.csv")
     (batch,) = open_batches(path)
