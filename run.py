@@ -163,7 +163,7 @@ def needed(requirements: list[str], for_tests: bool) -> Iterator[str]:
 
 
 def pip_install(*arguments: str) -> None:
-    options = ["--quiet", "--no-compile", "--no-warn-conflicts", "-c", "constraints.txt"]
+    options = ["--quiet", "--no-warn-conflicts", "-c", "constraints.txt"]
     command = [str(VENV_PYTHON), "-m", "pip", "install", *options, *arguments]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr) != 0:
         sys.exit("The installation failed; pip's message is above. Run this again to retry.")

@@ -91,7 +91,7 @@ def read_pool(folders: Sequence[SessionFolder]) -> Pool:
         lengths = np.bincount(part.index.to_numpy(dtype=int), minlength=len(lot.folders)).tolist()
         for folder, info, length in zip(lot.folders, lot.infos, lengths, strict=True):
             won = points[info["participant"], info["session"]]
-            sessions.append(Summary(folder.path, info, won, start, length, stored))
+            sessions.append(Summary(folder.path, dict(info), won, start, length, stored))
             start += length
     renamed = {name: _free(name, "table_", stored) for name in _ADDED if name in stored}
     trials = stored.rename(columns=renamed)

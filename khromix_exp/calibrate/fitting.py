@@ -55,8 +55,8 @@ def calibrate(examples: Sequence[Example]) -> tuple[Calibration, dict[str, Any]]
     # A mark has no say in the choice of pulls that it is tested with.
     after = np.array([tried[_best(tried[:, folds != fold]), n] for n, fold in enumerate(folds)])
     helps = _is_better(after, before)
-    report = {"marks": len(examples), "helps": helps}
-    report |= {"before": agreement(before), "after": agreement(after)}
+    agreements = {"before": agreement(before), "after": agreement(after)}
+    report = {"marks": len(examples), "helps": helps, **agreements}
     return fit(examples, *_PULLS[_best(tried)]) if helps else Calibration.unchanged(), report
 
 

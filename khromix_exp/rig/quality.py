@@ -5,7 +5,6 @@ from collections import deque
 from typing import Final
 
 import numpy as np
-from scipy import signal
 
 from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.sound import level_db
@@ -54,7 +53,9 @@ def _lacks_treble(room: Samples, rate: int) -> bool:
     # A sound server hides a headset's own rate, but cannot put back what lies above half of it.
     if len(room) < 1024 or rate < 24_000:
         return False
-    hertz, power = signal.welch(room, rate, nperseg=1024)
+    # Welch's method, written out: importing scipy.signal would add seconds to a session's start.
+    frames = np.lib.stride_tricks.sliding_window_view(room, 1024)[::512] * np.hanning(1024)
+    hertz, power = np.fft.rfftfreq(1024, 1 / rate), np.mean(abs(np.fft.rfft(frames)) ** 2, axis=0)
     below, above = (np.median(power[abs(hertz - centre) < 700]) for centre in (2_700, 10_000))
     return bool(below > above * 10 ** (_CLIFF_DB / 10))
 

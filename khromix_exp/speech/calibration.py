@@ -63,7 +63,7 @@ class Calibration:
     def onset(self, view: View) -> Onset:
         all_cues = cues(view)
         found = view.onset(view.scores[:, 0] + all_cues @ self.choosing)
-        move_ms = self.shift_ms + cues_at(view, all_cues, found.sample) @ self.moving
+        move_ms = self.shift_ms + float(cues_at(view, all_cues, found.sample) @ self.moving)
         return replace(found, sample=found.sample + round(move_ms * RATE / 1000))
 
     def stored(self, model: str, report: dict[str, Any]) -> dict[str, Any]:
