@@ -108,7 +108,7 @@ CODEBOOK: Final = {
     "onset_confidence": Entry("How sure the onset model was of its time, from 0 to 1"),
     "clock_s": Entry("Time zero of the trial, from the start of the session", "s"),
     "block_start_s": Entry("When the block began or the scanner's key came, on that clock", "s"),
-    "display_times_ms": Entry("When each display really came and went, as (on..off)", "ms"),
+    "display_times_ms": Entry("When each display really came and went, as (on..off) in ms"),
     "run": Entry("Counts up from 1 at each resume or pause"),
     "simulated": _flag("A simulated participant: no person gave this answer"),
     "excluded": Entry(

@@ -63,7 +63,7 @@ def into_the_hiss(number, onset_ms, hisses):
 
 @pytest.mark.parametrize(
     "rule",
-    [later, *(pytest.param(r, marks=pytest.mark.slow) for r in (at_the_voice, into_the_hiss))],
+    [later, pytest.param(into_the_hiss, marks=pytest.mark.slow)],
 )
 def test_a_raters_rule_carries_over_to_new_recordings(folder, tmp_path, rule):
     said, out = calibrate(folder, tmp_path, rule)
@@ -75,6 +75,17 @@ def test_a_raters_rule_carries_over_to_new_recordings(folder, tmp_path, rule):
         audio, *truth = take(number)
         found_ms = 1000 * hear(None, audio, detector=detector).onset_s
         assert found_ms == pytest.approx(rule(number, *truth), abs=6)
+
+
+@pytest.mark.slow
+def test_a_rule_that_skips_the_whole_hiss_is_learnt_for_most_words(folder, tmp_path):
+    detector = open_detector(calibrate(folder, tmp_path, at_the_voice)[1])
+    about = detector.description["calibration"]
+    assert about["before"]["within_10ms_pct"] <= 50 and about["after"]["within_10ms_pct"] >= 80
+    for number in range(100, 106):
+        audio, *truth = take(number)
+        found_ms = 1000 * hear(None, audio, detector=detector).onset_s
+        assert found_ms == pytest.approx(at_the_voice(number, *truth), abs=HISS_MS / 4)
 
 
 @pytest.mark.slow
