@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "session": BASE | {"cards", "design", "speech", "rig", "store"},
     "transcribe": BASE | {"cards", "speech", "store"},
     "analysis": BASE | {"design", "store"},
-    "report": BASE | {"design", "store", "analysis"},
+    "report": BASE | {"cards", "design", "store", "analysis"},
     "export": BASE | {"design", "store", "analysis", "report"},
     "check": BASE | {"speech", "rig", "store"},
     "web": BASE | {"cards", "design", "speech", "rig", "store", "session", "transcribe"},

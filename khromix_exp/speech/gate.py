@@ -20,7 +20,8 @@ _SWITCH_DB: Final = 25.0
 _MUFFLED_DB: Final = 40.0
 _LOUD_BELOW_PEAK_DB: Final = 10.0
 _SHARP_RISE_FRAMES: Final = 5
-_LEAST_CONFIDENCE: Final = 0.75
+# Where there are signs of a gate, the model has to be surer than elsewhere.
+_LEAST_CONFIDENCE: Final = 0.85
 
 
 def with_gate(verdict: Verdict, audio: Samples) -> Verdict:

@@ -120,3 +120,20 @@ def test_the_columns_are_those_that_were_stored():
 def test_a_preset_and_a_seed_still_give_the_same_list(preset, seed, digest):
     content = VERSION_1.plan_csv(make_plan(load_config(preset), seed, "2"))
     assert hashlib.sha256(content).hexdigest()[:16] == digest
+
+
+def test_an_unfinished_session_resumes_and_stays_in_format_1(lab, copy, tmp_path):
+    shutil.rmtree(copy / "scorings")
+    (copy / "review.csv").unlink()
+    kept = "".join((copy / "trials.csv").read_text().splitlines(keepends=True)[:-1])
+    for name in ("trials.csv", "trials.backup"):
+        (copy / name).write_text(kept)
+    info = copy / "session.json"
+    info.write_text(info.read_text().replace('"complete": true', '"complete": false'))
+    flags = ["--participant", "example", "--out", tmp_path, "--simulate", "--unattended"]
+    done = lab.khromix("run", V1 / "config.toml", *flags, "--resume")
+    assert done.returncode == 0, done.stderr
+    session = load_session(copy)
+    assert session.info["complete"] and session.info["format_version"] == 1
+    assert (copy / "trials.csv").read_text().startswith(kept) and len(session.trials) == 11
+    assert "clock_s" not in session.trials and session.info["runs"][-1]["scorer"]["onset_model"]

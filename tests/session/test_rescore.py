@@ -8,6 +8,7 @@ import soundfile
 from khromix_exp import KhromixError, load_session
 from khromix_exp.design.loading import load_config
 from khromix_exp.session.rescore import Rescorer
+from khromix_exp.speech.detector import open_detector
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 from khromix_exp.store.layout import SessionFolder
 from tests.review.reviewing import queue_for, said
@@ -20,7 +21,7 @@ def rescore(model):
     recogniser = VoskRecogniser(model, load_config("quick").vocabulary)
 
     def rescore(session):
-        Rescorer(SessionFolder(session)).run(recogniser, lambda: None)
+        Rescorer(SessionFolder(session)).run(recogniser, open_detector(), lambda: None)
         return load_session(session).trials
 
     return rescore
@@ -33,11 +34,13 @@ def spoken(out, *changes, participant="p1"):
     return write_session(out, participant, answer=answer, trials=len(changes), spoken=True)
 
 
+@pytest.mark.slow
 def test_the_command_fixes_a_scoring_and_keeps_the_earlier_ones(tmp_path, model):
     session = spoken(tmp_path, {}, {}, {})
     write_session(tmp_path, "keys", trials=0)
     table = session / "trials.csv"
     table.write_text(live := table.read_text().replace(",600.0,", ",900.0,"))
+    (session / "trials.backup").write_text(live)
     done = khromix("rescore", tmp_path, "--model", model)
     assert "Of 3 trials, 0 changed their verdict and 3 their onset" in done.stdout
     assert "sub-keys" in done.stderr and done.returncode == 0
