@@ -21,7 +21,7 @@ MAY_IMPORT = {
     "store": BASE | {"cards", "design"},
     "session": BASE | {"cards", "design", "speech", "rig", "store"},
     "transcribe": BASE | {"cards", "speech", "store"},
-    "analysis": BASE | {"design", "store"},
+    "analysis": BASE | {"cards", "design", "store"},
     "report": BASE | {"cards", "design", "store", "analysis"},
     "export": BASE | {"design", "store", "analysis", "report"},
     "check": BASE | {"speech", "rig", "store"},

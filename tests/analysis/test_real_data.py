@@ -75,6 +75,7 @@ def test_known_anovas(file, options, sources):
         )
 
 
+@pytest.mark.slow
 def test_a_mistyped_label_is_reported_and_can_be_fixed():
     with pytest.warns(UserWarning, match="sub-027.*'neutral='.*line 10"):
         analysis = analyze(DATA / "exports/ds000164", raw=True)

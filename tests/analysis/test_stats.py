@@ -115,6 +115,7 @@ def test_split_half_agrees_with_splitting_each_person_by_hand(trials):
     assert analyze(trials).reliability["r"][0] == pytest.approx(np.mean(rs), abs=0.025)
 
 
+@pytest.mark.slow
 def test_intervals_cover_planted_effects_95_times_in_100():
     shares = coverage(400)
     # Three standard errors, for 400 intervals and for all 1,600.

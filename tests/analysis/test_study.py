@@ -39,6 +39,7 @@ def study(tmp_path_factory):
     return out
 
 
+@pytest.mark.slow
 def test_the_command_prints_and_writes_the_results(study, tmp_path, capsys):
     before = contents(study)
     khromix("analyze", study, "--out", tmp_path)
@@ -74,6 +75,7 @@ def test_by_an_info_key_that_only_the_first_session_recorded(study):
     assert analysis.points.groupby("group")["participant"].nunique().tolist() == [2, 2]
 
 
+@pytest.mark.slow
 def test_simulated_sessions_are_labelled_and_never_mixed(study, tmp_path, capsys):
     folder = write_session(tmp_path / "data", "robot", simulated=True)
     with pytest.raises(KhromixError, match=r"(?s)simulated.*sub-robot"):
@@ -89,6 +91,7 @@ def test_simulated_sessions_are_labelled_and_never_mixed(study, tmp_path, capsys
     assert "<b>Simulated data.</b>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_results_replace_only_results_and_are_not_read_as_data(tmp_path):
     simulated_trials(1, 30).to_csv(tmp_path / "participants.csv", index=False)
     before = contents(tmp_path)
@@ -112,6 +115,7 @@ def test_results_replace_only_results_and_are_not_read_as_data(tmp_path):
         again.save(out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trials", [1, 15])
 def test_a_session_that_barely_began_still_gives_results(tmp_path, trials):
     folder = write_session(tmp_path, trials=trials)
@@ -130,6 +134,7 @@ def test_sessions_read_in_several_lots(study, tmp_path, monkeypatch):
         analyze([study, write_session(tmp_path, "007")])
 
 
+@pytest.mark.slow
 def test_points_beyond_64_bits_stay_exact(tmp_path):
     config = tmp_path / "design.toml"
     config.write_text('[cards]\nvalues = [1, "x2"]\n[[blocks]]\ntrials = 192\n')

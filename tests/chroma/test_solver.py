@@ -18,6 +18,7 @@ def test_the_second_player_wins(side, order):
     assert solution.losing_moves == tuple(range(1, side * (side + 1) // 2 + 1))
 
 
+@pytest.mark.slow
 @both_orders
 @pytest.mark.parametrize(("side", "fewest"), [(3, 0), (4, 0), (5, 5), (6, 10)])
 def test_the_solver_agrees_with_plain_minimax(side, fewest, order):
@@ -38,6 +39,7 @@ def test_the_solver_agrees_with_plain_minimax(side, fewest, order):
     assert winners == {"first", "second"}
 
 
+@pytest.mark.slow
 def test_a_small_table_costs_time_but_not_truth():
     def measured(**options):
         tracemalloc.start()

@@ -128,6 +128,7 @@ def test_a_time_trial_falls_back_to_pocketsphinx_and_says_so_once(lab, tmp_path)
     assert f"Time: {clock_ms / 1000:.2f} s" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

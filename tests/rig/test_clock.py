@@ -22,6 +22,7 @@ def error_ms(buffer, true_rate, start, lost=0):
     return 1000 * (clock.time_of(first) - start - (first + lost) / true_rate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ppm", [0, 100, -100])
 def test_samples_stay_on_the_clock_through_an_hour_of_drift(ppm):
     rng, buffer, true_rate = np.random.default_rng(1), AudioBuffer(44_100), 44_100 * (1 + ppm / 1e6)

@@ -35,6 +35,7 @@ def hear_red(recogniser, rate):
         scorer.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [8_000, 44_100, 48_000])
 def test_the_onset_is_right_at_any_device_rate(model, rate):
     recording, origin = hear_red(VoskRecogniser(model, ["red", "blue"]), rate)
@@ -44,6 +45,7 @@ def test_the_onset_is_right_at_any_device_rate(model, rate):
     )
 
 
+@pytest.mark.slow
 def test_slow_recognition_does_not_move_the_end_of_the_trial(model):
     class Slow(VoskRecogniser):
         def begin(self):

@@ -33,6 +33,7 @@ def test_colours_meet_the_other_targets_and_get_no_worse(found):
     assert found["Corrections accepted unflagged, %"] <= 10
 
 
+@pytest.mark.slow
 def test_onsets_alone_pass_over_breath_and_clicks():
     trials = sets.load(SPEECH, "colours").query("condition in ('quiet', 'breath', 'click')")
     found = sets.figures(sets.score(trials, sets.khromix(None)), words=False)

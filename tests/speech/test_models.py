@@ -42,6 +42,7 @@ def publish(site, tmp_path, monkeypatch):
     return publish
 
 
+@pytest.mark.slow
 def test_a_download_passes_over_bad_sources_shows_progress_and_is_cached(publish, capsys):
     publish("absent.zip", "cut.zip", "whole.zip")
     assert open_recogniser(["red"], None).name == "vosk"
@@ -59,6 +60,7 @@ def test_a_partial_download_is_never_used_and_the_next_try_fixes_it(publish):
     assert open_recogniser(["red"], None).name == "vosk"
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_reported_and_fixed(publish):
     publish("whole.zip")
     damaged = english_model() / "ivector" / "final.mat"

@@ -39,6 +39,7 @@ def rows(folder, *options, **settings):
         return {row["file"]: row for row in csv.DictReader(file)}
 
 
+@pytest.mark.slow
 def test_every_format_and_rate_with_any_number_of_jobs(folder, model):
     files = {
         "1.wav": ("red", 8000, {}),
