@@ -105,6 +105,7 @@ def test_split_half_finds_the_planted_reliability(effect_sd):
     assert found["low"] < found["spearman_brown"] < found["high"]
 
 
+@pytest.mark.slow
 def test_split_half_agrees_with_splitting_each_person_by_hand(trials):
     rng, rs = np.random.default_rng(0), []
     kept = trials.query("task == 'color' and correct == 1 and congruency != 'neutral'")

@@ -126,6 +126,7 @@ def test_a_session_that_barely_began_still_gives_results(tmp_path, trials):
     assert analysis.notes[0] in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_sessions_read_in_several_lots(study, tmp_path, monkeypatch):
     at_once = analyze(study).participants
     monkeypatch.setattr(pool, "_SESSIONS_AT_ONCE", 2)

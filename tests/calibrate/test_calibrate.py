@@ -61,10 +61,8 @@ def into_the_hiss(number, onset_ms, hisses):
     return onset_ms + 30 * hisses
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [later, pytest.param(into_the_hiss, marks=pytest.mark.slow)],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", [later, into_the_hiss])
 def test_a_raters_rule_carries_over_to_new_recordings(folder, tmp_path, rule):
     said, out = calibrate(folder, tmp_path, rule)
     detector = open_detector(out)

@@ -81,6 +81,7 @@ def test_pack_prints_a_game_that_fills_the_board(chroma):
     assert all(f"{color}{cell}" in said.split() for cell, color in enumerate(board, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -13,6 +13,7 @@ both_orders = pytest.mark.parametrize("order", SEQUENCES)
 every_side = pytest.mark.parametrize("side", KNOWN_COUNTS)
 
 
+@pytest.mark.slow
 @both_orders
 @every_side
 def test_perft_gives_the_known_counts(side, order):

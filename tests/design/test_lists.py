@@ -75,6 +75,7 @@ def test_a_wrong_list_is_refused_with_its_line(tmp_path, text, message):
         read_list(path, load_config("quick"))
 
 
+@pytest.mark.slow
 def test_design_writes_the_list_prints_its_counts_and_spares_an_edited_file(tmp_path):
     out = tmp_path / "list.csv"
     printed = " ".join(khromix("design", "quick", "--seed", 5, "--out", out).stdout.split())

@@ -56,6 +56,7 @@ def test_csv_has_every_trial_and_a_codebook_for_every_column(study, tmp_path):
     assert_same_analysis(tmp_path / "all.csv", study)
 
 
+@pytest.mark.slow
 def test_decimal_commas(study, tmp_path):
     khromix("export", study, "--out", tmp_path / "all.csv", "--decimal-comma")
     assert (tmp_path / "all.csv").read_bytes().startswith(b"\xef\xbb\xbfparticipant;")
@@ -92,6 +93,7 @@ def test_nothing_is_overwritten_unasked(study, tmp_path):
     assert out.read_text(encoding="utf-8").startswith("participant,session,")
 
 
+@pytest.mark.slow
 def test_simulated_exports_say_so(study, tmp_path):
     folder = write_session(tmp_path / "data", "robot", simulated=True)
     with pytest.raises(KhromixError, match="simulated"):

@@ -34,6 +34,7 @@ def attend(recognisers, audio, words, right=None, shown=SHOWN, lost=(0, 0)):
     return games.listen(audio, RATE, ExpectedWords(words, right), shown, recognisers, lost=lost)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("color", COLORS)
 def test_a_colour_is_timed_from_the_start_of_the_voice(recognisers, color):
     heard = attend(recognisers, room((0.612, games.spoken(color))), COLORS).heard

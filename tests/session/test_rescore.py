@@ -97,6 +97,7 @@ def test_with_no_readable_recording_nothing_is_written(tmp_path, rescore):
     assert not (session / "scorings").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["rescore", "review"])
 def test_a_session_without_audio_is_explained(tmp_path, command):
     table = write_session(tmp_path, trials=2) / "trials.csv"

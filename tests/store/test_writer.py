@@ -59,6 +59,7 @@ def test_an_id_stays_text(tmp_path, participant):
     assert list(load_session(folder).trials["participant"]) == [participant]
 
 
+@pytest.mark.slow
 def test_a_second_run_of_a_participant_is_refused_in_any_case(tmp_path):
     with lock_participant(tmp_path, "ab"):
         second = khromix("run", "quick", "--participant", "AB", "--session", 2, "--out", tmp_path)

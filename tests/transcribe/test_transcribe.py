@@ -137,6 +137,7 @@ def test_names_stay_text_in_a_spreadsheet(folder):
     }
 
 
+@pytest.mark.slow
 def test_textgrids(folder, model):
     for name in ("a/1.wav", "2.wav", "2.flac"):
         record(folder / name)
@@ -163,6 +164,7 @@ def test_nothing_is_overwritten_unasked(folder):
     assert "must name a CSV file" in transcribe(folder, "--force", out=folder / "1.wav").stderr
 
 
+@pytest.mark.slow
 def test_mistakes_get_one_clear_message(folder, model):
     def refusal(*options, **settings):
         done = transcribe(folder, *options, model=model, **settings)

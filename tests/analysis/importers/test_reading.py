@@ -76,6 +76,7 @@ SAME = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_the_same_as_clean(read, content):
