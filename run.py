@@ -201,7 +201,7 @@ def make_venv(python: list[str]) -> None:
 
 
 def install_python_packages(for_tests: bool) -> None:
-    say(f"Installing Python packages into {VENV}. This takes a minute or so, once.")
+    say(f"Installing Python packages into {VENV}. This takes a few minutes, once.")
     pip_install("--no-deps", "psychopy", "-e", ".")
     make_link_relative()
     declared = output_of([str(VENV_PYTHON), "-c", LIST_REQUIREMENTS]).splitlines()
