@@ -1,4 +1,3 @@
-# ruff: noqa: RUF001
 import re
 from pathlib import Path
 

@@ -1,4 +1,3 @@
-# ruff: noqa: RUF001
 """Screenshots of the real window, beside Chromium's drawing of the same text in the same font."""
 
 import io

@@ -1,4 +1,3 @@
-# ruff: noqa: RUF001
 import numpy as np
 import pytest
 from bidi import get_display
