@@ -31,7 +31,8 @@ def read_sheet(path: Path, key_column: str, sheet: str = "") -> Table:
     text = (
         _workbook(path, sheet) if start == b"PK\x03\x04" else read_shown_text(path, _LARGEST_BYTES)
     )
-    table = parse_rows(text, path, key_column)
+    # A no-break space cannot be seen, and would split one level into two.
+    table = parse_rows(text.replace("\xa0", " "), path, key_column)
     if not 0 < len(table.rows) <= MOST_ROWS or len(table.columns) > MOST_COLUMNS:
         raise KhromixError(
             f"{path} has {len(table.rows)} rows and {len(table.columns)} columns. The limits are "

@@ -145,6 +145,11 @@ def test_the_table_is_read_however_it_was_saved(tmp_path, how):
     assert load_config(tmp_path / "study.toml").stimuli.items == clean
 
 
+def test_a_no_break_space_makes_no_level_of_its_own(tmp_path):
+    config = table_config(tmp_path, items="word,ink,relation\nA,red,a b\nB,blue,a\xa0b")
+    assert {item["relation"] for item in config.stimuli.items} == {"a b"}
+
+
 def test_a_formula_that_was_never_computed_is_refused(tmp_path):
     path = write_study(tmp_path)
     save_workbook(tmp_path / "items.csv", ROWS)
