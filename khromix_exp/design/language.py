@@ -1,7 +1,6 @@
 """A config's `language`. Each file in languages/ holds defaults that a config's own values beat."""
 
 import re
-import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -10,11 +9,7 @@ from typing import Any, Final
 from khromix_exp.design.letters import in_small_letters
 from khromix_exp.design.wording import Texts
 from khromix_exp.errors import KhromixError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from khromix_exp.files.toml import parse_toml
 
 ENGLISH: Final = "en"
 
@@ -88,7 +83,8 @@ def language_notes(language: str, answers: Iterable[str], texts: Texts) -> list[
 def _read(language: str) -> dict[str, Any]:
     if language not in LANGUAGES:
         return {}
-    return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+    path = _FOLDER / f"{language}.toml"
+    return parse_toml(path.read_text(encoding="utf-8"), path)
 
 
 def _listed_languages() -> str:

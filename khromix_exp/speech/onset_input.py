@@ -13,7 +13,6 @@ from khromix_exp.speech.sound import RATE
 Matrix = NDArray[np.float32]
 
 STEP: Final = 64
-STEP_S: Final = STEP / RATE
 STEPS: Final = 224
 STEPS_BEFORE: Final = 168
 BANDS: Final = 28
