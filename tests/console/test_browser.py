@@ -124,8 +124,10 @@ def test_from_an_empty_folder_to_a_report_through_a_kill_and_a_resume(lab, assis
     assert "Stroop" in report.inner_text("body")
     report.screenshot(path=tmp_path / "report.png")
     assistant.press("#tab-setup")
+    expect(page.locator("#setup h2").first).to_be_focused()
     expect(page.locator("#participant")).to_have_value("02")
     assistant.press("#quit")
+    assistant.sees("#closed:visible", "The console is closed")
     assert console.wait(30) == 0
 
 

@@ -85,7 +85,8 @@ class Assistant:
 
     def press(self, selector, key="Enter"):
         self.reach(selector)
-        self.page.keyboard.press(key)
+        # A view that opens takes the focus, so the key is sent to the control itself.
+        self.page.locator(selector).first.press(key)
 
     def type(self, selector, text):
         self.reach(selector)
