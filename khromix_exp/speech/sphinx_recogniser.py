@@ -1,23 +1,33 @@
 """The adapter for PocketSphinx, whose wheel includes an English model."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Final
 
+import numpy as np
 import pocketsphinx
 
 from khromix_exp.audio.channels import Samples
 from khromix_exp.files.narrow import narrow_name
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
-from khromix_exp.speech.recogniser import FILLERS, Match, Word, pcm16, refuse_unknown
+from khromix_exp.speech.recogniser import (
+    FILLERS,
+    Match,
+    Utterance,
+    WholeUtterance,
+    Word,
+    pcm16,
+    refuse_unknown,
+)
 from khromix_exp.speech.sound import RATE
 
 _FRAMES_PER_SECOND: Final = 100
 _MOST_DECOYS: Final = 60
+_ROOM, _TAIL = RATE // 20, RATE // 10
 _OTHER_WORD_PROBABILITY: Final = 1e-9
 
 
@@ -50,10 +60,13 @@ class SphinxRecogniser:
     def _knows(self, word: str) -> bool:
         return self._decoder.lookup_word(word) is not None
 
-    def begin(self) -> "_SphinxUtterance":
-        return _SphinxUtterance(self._recognise)
+    def begin(self) -> Utterance:
+        # It normalises the sound by the whole of it.
+        return WholeUtterance(self._recognise)
 
-    def _recognise(self, audio: bytes) -> list[Word]:
+    def _recognise(self, samples: Samples) -> list[Word]:
+        # A segment can end in the silence before a k. The grammar needs room to finish that word.
+        audio = pcm16(np.append(samples, np.resize(samples[:_ROOM], _TAIL)))
         with self._turn:
             words = self._decode(audio, "any")
             if words and words[0].text in (*self.vocabulary, *FILLERS):
@@ -77,20 +90,3 @@ class SphinxRecogniser:
             for segment in self._decoder.seg() or []
             if (text := segment.word.partition("(")[0]) in self._words
         ]
-
-
-class _SphinxUtterance:
-    """Waits for the whole utterance, so that it is normalised by that utterance alone."""
-
-    def __init__(self, recognise: Callable[[bytes], list[Word]]) -> None:
-        self._recognise = recognise
-        self._audio = b""
-
-    def feed(self, samples: Samples) -> None:
-        self._audio += pcm16(samples)
-
-    def finish(self) -> list[Word]:
-        return self._recognise(self._audio)
-
-    def abandon(self) -> None:
-        self._audio = b""
