@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Final
 
+from khromix_exp.speech.phones import differ_plainly
 from khromix_exp.speech.recogniser import FILLERS, Match, Word
 
 # These are differences between scores, which are log probabilities.
 _CLEAR_LEAD: Final = 0.5
 _CLEAR_LEAD_ON_ANSWER: Final = 2.0
+_CLEAR_LEAD_ON_NEAR_MISS: Final = 3.5
 _TIE: Final = 0.01
 _CLEAR_LEAD_ON_FALSE_START: Final = 6.0
 _CLOSE_LAG: Final = 1.5
@@ -87,3 +89,16 @@ def choose(readings: Sequence[Reading], answers: Mapping[str, Collection[str]]) 
     if alone and score - alone.score < _EXTRA_WORD_LEAD and preamble_s < _SHORTEST_PREAMBLE_S:
         chosen = alone
     return [replace(word, match=match) if word.text in answers else word for word in chosen.words]
+
+
+def has_near_miss(
+    answer: str, readings: Sequence[Reading], sounds: Mapping[str, Sequence[str]]
+) -> bool:
+    """Tell whether a plainly different word scores nearly as well as `answer`."""
+    own = [r.score for r in readings if any(word.text == answer for word in r.words)]
+    return answer in sounds and any(
+        differ_plainly(sounds[answer], [p for word in r.words for p in sounds.get(word.text, ())])
+        for r in readings
+        if max(own) - r.score < _CLEAR_LEAD_ON_NEAR_MISS
+        and all(word.text != answer for word in r.words)
+    )

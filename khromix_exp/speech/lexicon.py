@@ -18,9 +18,11 @@ _MOST_NEIGHBOURS: Final = 30
 
 
 class Lexicon:
-    """The sounds of `vocabulary`, and the English words that sound the same or nearly so."""
+    """The English words that sound the same as `vocabulary` or nearly so, and the sounds of all
+    those and of `decoys`.
+    """
 
-    def __init__(self, vocabulary: Sequence[str]) -> None:
+    def __init__(self, vocabulary: Sequence[str], decoys: Sequence[str] = ()) -> None:
         entries = _dictionary()
         spoken = {word: _pronunciations(word, entries) for word in vocabulary}
         near = {
@@ -48,6 +50,8 @@ class Lexicon:
             ranked = sorted((-counts.prob([other]), other) for other in others if other.isalpha())
             common = [other for rarity, other in ranked if -rarity > _RAREST]
             self.neighbours += common[:_MOST_NEIGHBOURS]
+        known = [word for word in (*decoys, *self.neighbours) if word in entries]
+        self.all_sounds = {word: tuple(entries[word].split()) for word in known} | self.sounds
 
 
 def sound_alikes(vocabulary: Sequence[str], distractors: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Classes of English sounds, in ARPAbet."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import Final
 
 from khromix_exp.speech.onset_input import FirstSound
@@ -22,6 +22,21 @@ def first_sound(sounds: Sequence[str]) -> FirstSound:
         return FirstSound.HISS
     voiced = first in VOWELS | SONORANTS | VOICED_STOPS
     return FirstSound.VOICE if voiced else FirstSound.UNKNOWN
+
+
+def differ_plainly(answer: Sequence[str], other: Sequence[str]) -> bool:
+    """Tell whether another word has another start or vowel, as "glue" and "grin" have.
+
+    A sound that is merely missing, or that ends the word, is too easily lost to count.
+    """
+    left = iter(answer)
+    if all(phone in left for phone in other):
+        return False
+    return _to_last_vowel(answer) != _to_last_vowel(other)
+
+
+def _to_last_vowel(sounds: Sequence[str]) -> list[str]:
+    return list(dropwhile(lambda phone: phone not in VOWELS, reversed(sounds)))
 
 
 def voiced_stretches(sounds: Sequence[str]) -> int:

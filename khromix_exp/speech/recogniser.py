@@ -17,7 +17,7 @@ LIKE_FILLERS: Final = (*FILLERS, "oh", "on", "our", "are", "up", "her", "and")
 
 
 class Match(Enum):
-    """How well a word fits the sound, beside the other words that it might be."""
+    """How well a word fits the sound, beside the other words that it might be. Best first."""
 
     CLEAR = auto()
     CLOSE = auto()
@@ -34,7 +34,8 @@ class Match(Enum):
 class Word:
     """A recognised word. Its times are rough, and count from the start of the audio given.
 
-    `sounds` holds its ARPAbet phones, where they are known.
+    `sounds` holds its ARPAbet phones, where they are known. With `near_miss`, a plainly different
+    word came close: noise alone can do that, but in a clean recording it is a doubt.
     """
 
     text: str
@@ -42,6 +43,7 @@ class Word:
     end_s: float
     match: Match = Match.CLEAR
     sounds: tuple[str, ...] = ()
+    near_miss: bool = False
 
 
 class Utterance(Protocol):

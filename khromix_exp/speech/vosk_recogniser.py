@@ -11,7 +11,13 @@ from typing import Any, Final
 import vosk
 
 from khromix_exp.audio.channels import Samples
-from khromix_exp.speech.choice import Reading, choose, join_phrases, without_homophones
+from khromix_exp.speech.choice import (
+    Reading,
+    choose,
+    has_near_miss,
+    join_phrases,
+    without_homophones,
+)
 from khromix_exp.speech.decoys import DECOYS
 from khromix_exp.speech.lexicon import Lexicon
 from khromix_exp.speech.models import check_model_folder, model_fingerprint
@@ -53,14 +59,14 @@ class VoskRecogniser:
         with ThreadPoolExecutor(1) as loader:
             loading = loader.submit(load_model, folder)
             self.model = {"name": folder.resolve().name, "sha256": model_fingerprint(folder)}
-            lexicon = Lexicon(vocabulary)
+            lexicon = Lexicon(vocabulary, DECOYS)
             self._model = loading.result()
         self.vocabulary = tuple(w for w in vocabulary if w not in distractors or self._knows(w))
         refuse_unknown([word for word in self.vocabulary if not self._knows(word)], str(folder))
         self._distractors = frozenset(distractors)
         # English decoys and sounds would mislead a model of another language.
         english = sum(map(self._knows, DECOYS)) >= _LEAST_ENGLISH_SHARE * len(DECOYS)
-        self._sounds = lexicon.sounds if english else {}
+        self._sounds = lexicon.all_sounds if english else {}
         self._answers = {w: lexicon.homophones[w] if english else {w} for w in self.vocabulary}
         taken = set().union(*self._answers.values())
         weights = dict.fromkeys([*DECOYS, *lexicon.neighbours] if english else [], 1)
@@ -105,8 +111,13 @@ class VoskRecogniser:
         if not readings:
             return []
         readings = without_homophones(readings, self._answers, self._distractors)
-        words = choose(readings, self._answers)
-        return [replace(word, sounds=self._sounds.get(word.text, ())) for word in words]
+        return [self._described(word, readings) for word in choose(readings, self._answers)]
+
+    def _described(self, word: Word, readings: Sequence[Reading]) -> Word:
+        if word.text not in self._answers:
+            return word
+        near_miss = has_near_miss(word.text, readings, self._sounds)
+        return replace(word, sounds=self._sounds.get(word.text, ()), near_miss=near_miss)
 
 
 class _VoskUtterance:

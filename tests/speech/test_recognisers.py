@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 
 from khromix_exp.errors import KhromixError
-from khromix_exp.speech.choice import Reading, choose
+from khromix_exp.speech.choice import Reading, choose, has_near_miss
 from khromix_exp.speech.lexicon import Lexicon
+from khromix_exp.speech.parts import Kind, Part
 from khromix_exp.speech.recogniser import Match, Word
 from khromix_exp.speech.sphinx_recogniser import SphinxRecogniser
+from khromix_exp.speech.verdict import decide
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
 from tests.speech.scenes import WORDS, hear, scene
 
@@ -77,3 +79,34 @@ def test_choosing_among_readings(scores, text, match):
     ]
     (word,) = choose(readings, {"red": {"red"}, "blue": {"blue"}})
     assert (word.text, word.match) == (text, match)
+
+
+def test_pocketsphinx_hears_a_word_that_seems_to_end_before_its_k():
+    recogniser = SphinxRecogniser(["red", "green", "pink"])
+    for shift in range(10):
+        audio = scene((1 + shift / 1000, "pink"), room_db=-65, rate=44_100)
+        verdict = hear(recogniser, audio, rate=44_100)
+        assert (verdict.response, verdict.reasons) == ("pink", ())
+
+
+@pytest.mark.parametrize(
+    ("answer", "rival", "score", "near"),
+    [
+        ("blue", "glue", -3, True),
+        ("blue", "glue", -5, False),
+        ("green", "grin", -3, True),
+        ("red", "bread", -3, True),
+        ("black", "lack", -1, False),
+        ("green", "greed", -1, False),
+        ("green", "[unk]", -1, False),
+    ],
+)
+def test_a_near_miss_has_another_start_or_vowel(answer, rival, score, near):
+    readings = [Reading((Word(answer, 0, 1),), 0), Reading((Word(rival, 0, 1),), score)]
+    assert has_near_miss(answer, readings, Lexicon([answer], [rival]).all_sounds) is near
+
+
+@pytest.mark.parametrize(("room_db", "reasons"), [(-70, ("unsure_word",)), (-50, ())])
+def test_a_near_miss_is_a_doubt_only_where_noise_cannot_explain_it(room_db, reasons):
+    part = Part(Kind.ANSWER, "blue", 1.0, 1.4, -20, room_db=room_db, near_miss=True)
+    assert decide([part], 0.5, 2.0).reasons == reasons
