@@ -21,13 +21,13 @@ class Onset:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The model's scores and last hidden layer, for its steps from number `first` on. That step
-    is centred on sample `start`.
+    """The model's scores and its first network's last hidden layer, for the steps from number
+    `first` on. That step is centred on sample `start`.
     """
 
     start: int
     first: int
-    scores: Matrix
+    scores: NDArray[np.floating]
     hidden: Matrix
 
     def onset(self, scores: NDArray[np.floating] | None = None) -> Onset:

@@ -12,6 +12,8 @@ from khromix_exp.speech.recogniser import FILLERS, Match, Word
 _CLEAR_LEAD: Final = 0.5
 _CLEAR_LEAD_ON_ANSWER: Final = 2.0
 _CLEAR_LEAD_ON_NEAR_MISS: Final = 3.5
+# An accent or a poor microphone brings many words close by chance.
+_FEW_READINGS: Final = 8
 _TIE: Final = 0.01
 _CLEAR_LEAD_ON_FALSE_START: Final = 6.0
 _CLOSE_LAG: Final = 1.5
@@ -95,8 +97,10 @@ def has_near_miss(
     answer: str, readings: Sequence[Reading], sounds: Mapping[str, Sequence[str]]
 ) -> bool:
     """Tell whether a plainly different word scores nearly as well as `answer`."""
+    if answer not in sounds or len(readings) > _FEW_READINGS:
+        return False
     own = [r.score for r in readings if any(word.text == answer for word in r.words)]
-    return answer in sounds and any(
+    return any(
         differ_plainly(sounds[answer], [p for word in r.words for p in sounds.get(word.text, ())])
         for r in readings
         if max(own) - r.score < _CLEAR_LEAD_ON_NEAR_MISS

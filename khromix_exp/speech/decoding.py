@@ -54,31 +54,29 @@ class Decoding:
             self._utterance.abandon()
             self._utterance = None
 
-    def second_try(self, audio: Samples, end: int) -> list[Word]:
+    def second_try(self, audio: Samples, end: int, slower: float = _SLOWER) -> list[Word]:
         """Listen again, slower and lower: a child's voice can be too high to pass for speech."""
-        return _as_guesses(self._lowered(audio, end, _SLOWER))
-
-    def checked(self, words: list[Word], audio: Samples, end: int) -> list[Word]:
-        """The English models learnt from adults, so a high voice must say the same when lowered."""
-        again = self._lowered(audio, end, _CHILD_TO_ADULT)
-        first, second = ([word for word in heard if word.sounds] for heard in (words, again))
-        if [word.text for word in first] == [word.text for word in second]:
-            return words
-        fits_as_well = second and second[0].match.value <= first[0].match.value
-        return _as_guesses(again if fits_as_well else words)
-
-    def _lowered(self, audio: Samples, end: int, slower: float) -> list[Word]:
         utterance = self._recogniser.begin()
         utterance.feed(soxr.resample(self._scaled(audio, end), RATE, RATE * slower))
         return [
-            replace(word, start_s=word.start_s / slower, end_s=word.end_s / slower)
+            Word(
+                word.text,
+                word.start_s / slower,
+                word.end_s / slower,
+                word.match if word.match.is_guess else Match.SECOND_BEST,
+                word.sounds,
+            )
             for word in utterance.finish()
         ]
+
+    def checked(self, words: list[Word], audio: Samples, end: int) -> list[Word]:
+        """The English models learnt from adults, so a high voice must say the same when lowered."""
+        again = self.second_try(audio, end, _CHILD_TO_ADULT)
+        first, second = ([word.text for word in heard if word.sounds] for heard in (words, again))
+        if first == second:
+            return words
+        return again if second else [replace(word, match=Match.SECOND_BEST) for word in words]
 
     def _scaled(self, audio: Samples, end: int) -> Samples:
         samples = audio[self.first * FRAME : end * FRAME]
         return np.asarray(samples * self._gain + np.resize(_DITHER, len(samples)), np.float32)
-
-
-def _as_guesses(words: list[Word]) -> list[Word]:
-    return [w if w.match.is_guess else replace(w, match=Match.SECOND_BEST) for w in words]

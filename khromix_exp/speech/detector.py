@@ -1,4 +1,7 @@
-"""Where a word starts: the trained model, with or without a lab's calibration."""
+"""Where a word starts: the trained model, with or without a lab's calibration.
+
+The model is three networks, each trained apart. Where they differ, its confidence is low.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ import numpy as np
 from khromix_exp.audio.channels import Samples
 from khromix_exp.speech import network
 from khromix_exp.speech.calibration import Calibration, read_calibration
-from khromix_exp.speech.chances import Onset, View
+from khromix_exp.speech.chances import Onset, View, log_chances
 from khromix_exp.speech.onset_input import (
     STEP,
     FirstSound,
@@ -42,11 +45,12 @@ class Speech:
 
 
 @cache
-def _shipped() -> tuple[str, dict[str, Matrix]]:
+def _shipped() -> tuple[str, list[dict[str, Matrix]]]:
     stored = files("khromix_exp.speech").joinpath("onset.npz").read_bytes()
     with np.load(BytesIO(stored)) as arrays:
-        weights = {name: arrays[name].astype(np.float32) for name in arrays}
-    return f"onset-{hashlib.sha256(stored).hexdigest()[:8]}", weights
+        layers = zip(*(arrays[name].astype(np.float32) for name in arrays), strict=True)
+        networks = [dict(zip(arrays, own, strict=True)) for own in layers]
+    return f"onset-{hashlib.sha256(stored).hexdigest()[:8]}", networks
 
 
 class OnsetDetector:
@@ -55,7 +59,7 @@ class OnsetDetector:
     def __init__(
         self, calibration: Calibration | None = None, about: dict[str, Any] | None = None
     ) -> None:
-        self.name, self._weights = _shipped()
+        self.name, self._networks = _shipped()
         self._calibration = calibration
         self.description: dict[str, Any] = {"onset_model": self.name, "calibration": about}
 
@@ -74,9 +78,10 @@ class OnsetDetector:
         inputs = model_input(
             speech.audio, loud, speech.earliest, speech.peak_db, speech.first_sound
         )
-        scores, hidden = network.run(self._weights, inputs)
+        scores, hidden = zip(*(network.run(own, inputs) for own in self._networks), strict=True)
         first = first_step(loud, speech.earliest)
-        return View(first_sample(loud) + first * STEP, first, scores[first:], hidden[first:])
+        pooled = np.logaddexp.reduce([log_chances(own[first:]) for own in scores])
+        return View(first_sample(loud) + first * STEP, first, pooled, hidden[0][first:])
 
 
 def open_detector(calibration: Path | None = None) -> OnsetDetector:

@@ -14,11 +14,12 @@ from khromix_exp.speech.voicing import voiced_frames
 _ZEROS_DB: Final = -97.0
 _SHUT_BELOW_PEAK_DB: Final = 45.0
 _SHUT_FRAMES: Final = 10
+_LONGEST_LEAD_FRAMES: Final = 20
 _NEAR_SHUT_DB: Final = 6.0
 _SWITCH_FRAMES: Final = 4
 _SWITCH_DB: Final = 25.0
 _MUFFLED_DB: Final = 40.0
-_LOUD_BELOW_PEAK_DB: Final = 10.0
+_LOUD_BELOW_PEAK_DB: Final = 14.0
 _SHARP_RISE_FRAMES: Final = 5
 # Where there are signs of a gate, the model has to be surer than elsewhere.
 _LEAST_CONFIDENCE: Final = 0.85
@@ -30,6 +31,10 @@ def with_gate(verdict: Verdict, audio: Samples) -> Verdict:
         return verdict
     levels = frame_levels(audio)
     onset = min(int(verdict.onset_s / FRAME_S), len(levels) - 1)
+    earlier = levels[max(onset - _LONGEST_LEAD_FRAMES, 0) : onset]
+    if len(shut := np.flatnonzero(earlier < _ZEROS_DB)) > _SWITCH_FRAMES:
+        # Whatever opened the gate just before the onset may have been the word.
+        onset -= len(earlier) - 1 - int(shut[-1])
     first = max(onset - _SHUT_FRAMES, 0)
     if onset - first < _SWITCH_FRAMES:
         return verdict

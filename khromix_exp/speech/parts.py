@@ -99,8 +99,7 @@ class Sound:
         self._voiced = (pitches > 0) & self._audible
         self._peak_db = self._levels.max(where=self._voiced, initial=room_db)
         self._loud_voice = self._voiced & (self._levels > self._peak_db - _LOUD_BELOW_PEAK_DB)
-        loud = np.sort(pitches[self._loud_voice])
-        self.top_pitch_hz = float(loud[len(loud) * 3 // 4]) if len(loud) else 0.0
+        self.top_pitch_hz = _top_pitch_hz(pitches[self._loud_voice], pitches[self._voiced])
         self.voice = judge_voice(self._samples, self._levels, self._voiced)
 
     def split(
@@ -182,6 +181,13 @@ class Sound:
         loud = self._levels > peak_db - _SYLLABLE_BELOW_PEAK_DB
         unexplained = (loud & self._voiced)[onset : max(round(word.start_s / FRAME_S), 0)]
         return bool(word.text) and unexplained.sum() > _MOST_UNEXPLAINED_FRAMES
+
+
+def _top_pitch_hz(loud: NDArray[np.float64], voiced: NDArray[np.float64]) -> float:
+    """A loud vowel's formant can pass for its pitch, but no word rises an octave above itself."""
+    if not len(loud):
+        return 0.0
+    return min(float(np.sort(loud)[len(loud) * 3 // 4]), 2 * float(np.median(voiced)))
 
 
 def _first_loud_frame(

@@ -17,7 +17,7 @@ LIKE_FILLERS: Final = (*FILLERS, "oh", "on", "our", "are", "up", "her", "and")
 
 
 class Match(Enum):
-    """How well a word fits the sound, beside the other words that it might be. Best first."""
+    """How well a word fits the sound, beside the other words that it might be."""
 
     CLEAR = auto()
     CLOSE = auto()

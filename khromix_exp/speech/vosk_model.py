@@ -17,8 +17,9 @@ _SETTINGS: Final = {
     "model.conf": [
         "--beam=12",
         "--lattice-beam=8",
-        # The network takes a quarter less time in these longer steps.
-        "--frames-per-chunk=51",
+        # Each step of the network has a large fixed cost, and most words fit in one of these.
+        "--frames-per-chunk=90",
+        "--min-active=20",
         *(f"--endpoint.rule{rule}.min-trailing-silence=60" for rule in range(1, 5)),
     ],
 }

@@ -7,9 +7,10 @@ from khromix_exp.speech.detector import Speech, open_detector
 from khromix_exp.speech.onset_input import FirstSound
 from khromix_exp.speech.recogniser import Match, NoRecogniser, Word
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
-from tests.speech.scenes import RATE, clip, hear, noise, peak_db, scene, seconds
+from tests.speech.scenes import RATE, clip, hear, noise, peak_db, scene, seconds, vowel
 from tests.support.lab import ROOT
 from tools.onset.labels import label
+from tools.onset.rater import rated
 
 
 def view_of(chances):
@@ -53,6 +54,16 @@ def test_the_labels_count_a_faint_hiss_only_where_the_word_has_one():
     audio = scene((0.85, hiss), (1.0, "red"), room_db=-85, length_s=2)
     assert label(audio, FirstSound.HISS).onsets[1] == pytest.approx(850, abs=5)
     assert label(audio, FirstSound.VOICE).onsets[1] == pytest.approx(1000, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("room_db", "breath_db", "marked_ms"), [(-80, 40, 850), (-80, 25, 1000), (-35, 40, 1000)]
+)
+def test_a_rater_passes_over_hiss_that_is_hidden_or_like_breath(room_db, breath_db, marked_ms):
+    word = scene((0.85, noise(0.15, -50, (2500, 7500))), (1.0, vowel(0.3, -20)), room_db=-99)
+    marks = 16 * np.array([850, 850, 850, 1000, 1000])
+    moved = rated(word * 10, noise(4, room_db) * 10, marks, breath_db) / 16
+    assert moved[:3] == pytest.approx([marked_ms, marked_ms, 850], abs=8)
 
 
 def test_a_word_that_nobody_judged_is_timed_and_left_to_review():

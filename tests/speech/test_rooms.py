@@ -42,6 +42,14 @@ def test_a_gate_that_opens_late_is_named(shut):
     assert "noise_gate" in hear(None, audio).reasons
 
 
+def test_a_soft_start_that_opens_a_gate_is_timed_or_flagged():
+    murmur = vowel(0.13, -49, harmonics=2)
+    audio = scene((1.0, murmur), (1.13, vowel(0.3, -20)), room_db=-65)
+    audio[:RATE] = 0
+    verdict = hear(None, audio)
+    assert "noise_gate" in verdict.reasons
+
+
 def test_a_very_quiet_room_is_no_gate():
     rise = np.minimum(10 ** np.linspace(-1.2, 4, RATE // 2), 1)
     dying = vowel(0.5, -20) * rise * np.minimum(10 ** np.linspace(3, -3, RATE // 2), 1)

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.lib.stride_tricks import sliding_window_view
 
 from khromix_exp.audio.channels import Samples
 from khromix_exp.speech.intake import Intake
 from khromix_exp.speech.onset_input import FirstSound
+from khromix_exp.speech.sound import FRAME, frame_levels
 from tools.onset.labels import MS, Label, label
 
 # Patterns of file names, each with the word's first sound or with "skip". The first match holds.
@@ -20,6 +22,7 @@ FIRST_SOUNDS = Path(__file__).with_name("first_sounds.csv")
 MOST_IN_FOLDER = 80
 LONGEST_S = 2.0
 LEAD_MS, TAIL_MS = 900, 1000
+ROOM_FRAMES, LONG_NOISE_WEIGHT = 50, 50
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Take:
     name: str
     samples: np.ndarray
     label: Label
+
+
+@dataclass(frozen=True)
+class Corpus:
+    takes: list[Take]
+    rooms: list[np.ndarray]
 
 
 def read(path: Path, seconds: float = LONGEST_S) -> Samples:
@@ -76,5 +85,28 @@ def take(path: Path, known: FirstSound) -> Take | None:
     return Take(path.as_posix(), whole.astype(np.float16), moved)
 
 
-def gather(folders: Sequence[Path], rng: np.random.Generator) -> list[Take]:
-    return [made for path, known in chosen(folders, rng) if (made := take(path, known))]
+def room(path: Path) -> np.ndarray | None:
+    """Return the quietest part of a recording, if no word is in it: a real room's real noise."""
+    samples = read(path)
+    levels = frame_levels(samples)
+    if len(levels) < 2 * ROOM_FRAMES:
+        return None
+    stretches = sliding_window_view(levels, ROOM_FRAMES)
+    # Zeros, from a gate or a recorder that starts, are no room.
+    loudest = np.where(stretches.min(axis=1) > -90, stretches.max(axis=1), np.inf)
+    first = int(loudest.argmin())
+    if loudest[first] > min(levels.max() - 15, np.median(stretches[first]) + 15):
+        return None
+    quiet = samples[first * FRAME :][: ROOM_FRAMES * FRAME]
+    return np.pad(quiet / quiet.std(), len(quiet), "reflect").astype(np.float16)
+
+
+def gather(folders: Sequence[Path], rng: np.random.Generator) -> Corpus:
+    files = list(chosen(folders, rng))
+    long_noises = sorted(p for folder in folders for p in folder.rglob("background_noise/*.wav"))
+    noises = [read(path, 60) for path in long_noises]
+    return Corpus(
+        [made for path, known in files if (made := take(path, known))],
+        [found for path, _ in files if (found := room(path)) is not None]
+        + [noise / noise.std() for noise in noises] * LONG_NOISE_WEIGHT,
+    )

@@ -18,10 +18,13 @@ from khromix_exp.speech.sound import RATE, decibels, runs
 from khromix_exp.speech.voicing import voiced_frames
 
 MS = RATE // 1000
-# Voice and bursts in dB below the word's peak, hiss in dB below its own level, and the longest
-# pause in ms within a word's start.
-READINGS = ((27, 25, 15, 8), (31, 30, 19, 15), (35, 34, 23, 25))
-WIDEST_DOUBT_MS = 90
+# In dB: sound below the word's peak, and hiss below its own level. Then the longest pause in ms
+# within a word's start, and the level of a sound that counts even before a stop's long silence.
+READINGS = ((27, 15, 3, 21), (30, 19, 6, 24), (34, 23, 20, 28))
+LONGEST_CLOSURE_MS = 120
+WIDEST_DOUBT_MS = 200
+# A stop's burst belongs to the word if treble this faint carries on from it to the voice.
+BURST_DB, ASPIRATION_DB = 27, 42
 LEAST_SIGNAL_DB = 33
 FAINTEST_HISS_DB = 52
 # With no knowledge of the word, fainter hiss than this may as well be breath.
@@ -109,10 +112,15 @@ def label(samples: Samples, known: FirstSound = FirstSound.UNKNOWN) -> Label | N
         return None
 
     onsets = []
-    for voice_db, burst_db, hiss_db, gap in READINGS:
-        counted = levels.low > max(-voice_db, low_room + 7)
-        counted |= levels.all > max(-burst_db, room + 7)
-        start = levels.sharpen(levels.back_from(core, counted, gap))
+    for sound_db, hiss_db, gap, plain_db in READINGS:
+        counted = levels.low > max(-sound_db, low_room + 7)
+        counted |= levels.all > max(-sound_db, room + 7)
+        plain = np.maximum(levels.low, levels.all) > -plain_db
+        start = levels.back_from(core, plain, LONGEST_CLOSURE_MS, 18)
+        start = levels.back_from(levels.back_from(start, plain, 30, 6), counted, gap)
+        if known is not FirstSound.VOICE:
+            start = _burst(levels, start, high_room)
+        start = levels.sharpen(start)
         if hiss:
             hissing = levels.high > max(hiss[1] - hiss_db, high_room + 4)
             earlier = levels.back_from(hiss[0], hissing, 8)
@@ -123,7 +131,7 @@ def label(samples: Samples, known: FirstSound = FirstSound.UNKNOWN) -> Label | N
     stray = uniform_filter1d(levels.all, 25)[: max(onsets[2] - 25, 0)].max(initial=-99) > -27
     if onset < 4 or stray or np.ptp(onsets) > WIDEST_DOUBT_MS or voice - onset > 400:
         return None
-    if known is FirstSound.VOICE and voice - onset > 40:
+    if known is FirstSound.VOICE and voice - onset > 110:
         return None
     if known is FirstSound.UNKNOWN and voice - onset < 20:
         known = FirstSound.VOICE
@@ -131,6 +139,12 @@ def label(samples: Samples, known: FirstSound = FirstSound.UNKNOWN) -> Label | N
         known = FirstSound.HISS
     loud = onset + int(np.argmax(levels.all[onset:] > -14))
     return Label(tuple(onsets), max(levels.sharpen(voice), onset), loud, known)
+
+
+def _burst(levels: _Levels, start: int, room_db: float) -> int:
+    aspiration = levels.back_from(start, levels.high > max(-ASPIRATION_DB, room_db + 7), 3)
+    loud = np.flatnonzero(levels.all[aspiration:start] > -BURST_DB)
+    return aspiration + int(loud[0]) if len(loud) else start
 
 
 def _hiss(levels: _Levels, voice: int, room_db: float) -> tuple[int, float] | None:

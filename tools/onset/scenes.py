@@ -8,29 +8,34 @@ from scipy import fft, signal
 from khromix_exp.speech import onset_input
 from khromix_exp.speech.onset_input import STEP, STEPS, STEPS_BEFORE, FirstSound
 from khromix_exp.speech.sound import FRAME, RATE, decibels, frame_levels
-from tools.onset.corpus import LEAD_MS, Take
+from tools.onset.corpus import LEAD_MS, Corpus
 from tools.onset.labels import MS
+from tools.onset.rater import rated
 from tools.onset.words import LENGTH, Spoken, band_noise, colouring, faded, gain, say
 
 LOUD = STEPS_BEFORE * STEP + 2 * FRAME
 SCENE = LOUD + 330 * MS
-READING_SHARES = np.array([0.25, 0.5, 0.25])
 BLUR_STEPS = 0.65
-HISS_WEIGHT = 1.7
+HISS_WEIGHT = 1.2
 
 _RUMBLE = signal.butter(2, 90, "highpass", fs=RATE, output="sos")
 
 
 class Scenes:
-    """Makes the model's inputs, each with the chances of its three marks over the steps."""
+    """Makes the model's inputs, each with the chances of its three marks over the steps.
 
-    def __init__(self, takes: Sequence[Take], noises: Sequence[np.ndarray], seed: int) -> None:
+    `readings` are the shares of the strict, the middle and the generous reading in an onset.
+    """
+
+    def __init__(self, corpus: Corpus, seed: int, readings: Sequence[float]) -> None:
+        self._readings = np.array(readings)
         self._rng = np.random.default_rng(seed)
-        self._takes = takes
+        self._takes = takes = corpus.takes
+        self._hisses = [take for take in takes if take.label.first_sound is FirstSound.HISS]
         weights = [HISS_WEIGHT if t.label.first_sound is FirstSound.HISS else 1 for t in takes]
         self._shares = np.cumsum(weights) / np.sum(weights)
         made = [self._room_noise() for _ in range(300)]
-        self._rooms = [*made, *(noise / noise.std() for noise in noises for _ in range(10))]
+        self._rooms = made * (1 + len(corpus.rooms) // len(made)) + corpus.rooms
         self._rumbles = [
             self._unit(band_noise(self._rng, RATE, 60, self._rng.uniform(100, 500)))
             for _ in range(60)
@@ -38,13 +43,9 @@ class Scenes:
         self._babbles = [self._babble() for _ in range(80)]
         self._breaths = [self._breath_noise() for _ in range(400)]
 
-    def batch(self, size: int) -> tuple[np.ndarray, np.ndarray]:
-        inputs, targets = zip(*(self.example() for _ in range(size)), strict=True)
-        return np.stack(inputs), np.stack(targets)
-
     def example(self) -> tuple[np.ndarray, np.ndarray]:
         rng = self._rng
-        word = say(self._takes[np.searchsorted(self._shares, rng.random())], rng)
+        word = say(self._takes[np.searchsorted(self._shares, rng.random())], self._hisses, rng)
         start = self._loud_part(word) - LOUD
         sound = np.pad(word.samples, SCENE)[SCENE + start :][:SCENE]
         marks = word.marks - start
@@ -56,7 +57,12 @@ class Scenes:
         self._add_knocks(sound, onset)
         if self._chance(0.25):
             sound = self._echo(sound)
-        self._add_room(sound, onset)
+        alone = sound.copy()
+        self._add_room(sound, onset, -3 if told else 0)
+        # Someone who knows the word listens harder, and knows when its start is hidden.
+        if self._chance(0.4 if told else 0.85):
+            breath_db = rng.uniform(42, 52) if told else rng.uniform(34, 43)
+            marks = rated(alone, sound - alone, marks, breath_db)
         sound = self._equipment(sound, onset, overload)
 
         earliest = 0
@@ -71,14 +77,14 @@ class Scenes:
             -0.5 * np.minimum(((np.arange(STEPS) - steps[:, None]) / BLUR_STEPS) ** 2, 60)
         )
         bells /= bells.sum(axis=1, keepdims=True)
-        return inputs, np.array([READING_SHARES @ bells[:3], *bells[3:]], np.float32)
+        return inputs, np.array([self._readings @ bells[:3], *bells[3:]], np.float32)
 
     def _chance(self, share: float) -> bool:
         return bool(self._rng.random() < share)
 
     def _piece(self, bank: Sequence[np.ndarray], length: int = SCENE) -> np.ndarray:
         sound = bank[self._rng.integers(len(bank))]
-        return sound[self._rng.integers(len(sound) - length) :][:length]
+        return sound[self._rng.integers(len(sound) - length) :][:length].astype(np.float32)
 
     def _other_word(self) -> np.ndarray:
         samples = self._takes[self._rng.integers(len(self._takes))].samples
@@ -166,7 +172,7 @@ class Scenes:
             breath = faded(
                 self._piece(self._breaths, length), length / 3, length / rng.uniform(2, 9)
             )
-            loudest = -18 if gap > 120 * MS else -28
+            loudest = np.interp(gap / MS, [40, 180, 300], [-33, -28, -18])
             _lay(sound, breath * gain(rng.uniform(-45, loudest) + offset_db), onset - gap - length)
 
     def _add_knocks(self, sound: np.ndarray, onset: int) -> None:
@@ -180,18 +186,18 @@ class Scenes:
                 click = np.sin(2 * np.pi * np.exp(rng.uniform(4.3, 8)) / RATE * times)
             else:
                 click = self._piece(self._breaths if self._chance(0.6) else self._rooms, len(times))
-            loudest = np.interp(gap / MS, [20, 80, 140], [-26, -23, 8])
+            loudest = np.interp(gap / MS, [20, 80, 140], [-27, -24, 8])
             _lay(
                 sound, click * np.exp(-times / decay) * gain(rng.uniform(-42, loudest)), onset - gap
             )
-        if self._chance(0.06):
+        if self._chance(0.04):
             # Lossy codecs smear a sudden start backwards.
             length = rng.integers(4, 20) * MS
             smear = (
                 faded(self._piece(self._breaths, length), length, 0)
                 * sound[onset:][: 20 * MS].std()
             )
-            _lay(sound, smear * gain(rng.uniform(-32, -20)), onset - length)
+            _lay(sound, smear * gain(rng.uniform(-34, -24)), onset - length)
         if self._chance(0.14):
             length, kind, gap = (
                 rng.integers(100, 450) * MS,
@@ -219,12 +225,13 @@ class Scenes:
         response[0] = 1
         return signal.fftconvolve(sound, response / np.linalg.norm(response))[: len(sound)]
 
-    def _add_room(self, sound: np.ndarray, onset: int) -> None:
+    def _add_room(self, sound: np.ndarray, onset: int, offset_db: float) -> None:
         rng = self._rng
         if self._chance(0.14):
             # A hum too faint to be the word, as from the throat or through a tape's layers.
             ghost = sound[onset:][: rng.integers(40, 320) * MS]
-            ghost = faded(ghost, rng.integers(5, 60) * MS, 10 * MS) * gain(rng.uniform(-44, -27))
+            level = rng.uniform(-42, -26) + offset_db
+            ghost = faded(ghost, rng.integers(5, 60) * MS, 10 * MS) * gain(level)
             _lay(sound, ghost, onset - len(ghost) - rng.integers(-10, 60) * MS)
         if self._chance(0.14):
             length = rng.integers(25, 200) * MS

@@ -4,9 +4,7 @@ Usage: python -m tools.onset.train FOLDER... --out khromix_exp/speech/onset.npz 
 """
 
 import argparse
-import time
 from collections import deque
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +19,8 @@ BATCH = 32
 # Making an example takes as long as learning from it, so each is used again a little later.
 FRESH, KEPT = 12, 6000
 MARK_WEIGHTS = torch.tensor([1.0, 0.12, 0.12])
+# Each network's shares of the strict, the middle and the generous reading of the labels.
+READINGS = ((0.25, 0.5, 0.25), (0.45, 0.45, 0.1), (0.25, 0.5, 0.25))
 MATRIX_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.02
 
 
@@ -54,16 +54,14 @@ def orthogonal(step: torch.Tensor) -> torch.Tensor:
     return step.T if tall else step
 
 
-def train(
-    scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, out: Path, minutes: float = np.inf
-) -> None:
-    rng = np.random.default_rng(torch.initial_seed())
+def train(scenes: Scenes, weights: dict[str, torch.Tensor], steps: int, seed: int) -> None:
+    rng = np.random.default_rng(seed)
     for tensor in weights.values():
         tensor.requires_grad_()
     momenta = {name: torch.zeros_like(weights[name]) for name in network.shapes() if name != "out"}
     adam = torch.optim.Adam([tensor for name, tensor in weights.items() if name not in momenta])
     kept = deque((scenes.example() for _ in range(10 * BATCH)), KEPT)
-    losses, began = [], time.monotonic()
+    losses = []
     for step in range(1, steps + 1):
         fresh = [scenes.example() for _ in range(FRESH)]
         batch = fresh + [kept[place] for place in rng.integers(len(kept), size=BATCH - FRESH)]
@@ -74,8 +72,7 @@ def train(
         (loss @ MARK_WEIGHTS).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 3.0)
 
-        done = max(step / steps, (time.monotonic() - began) / 60 / minutes)
-        share = min(step / 60, 1, 0.01 + max(1 - done, 0) / 0.8)
+        share = min(step / 60, 1, 0.01 + (1 - step / steps) / 0.8)
         adam.param_groups[0]["lr"] = OTHER_RATE * share
         adam.step()
         with torch.no_grad():
@@ -87,18 +84,8 @@ def train(
         for tensor in weights.values():
             tensor.grad = None
         losses.append(loss[0].item())
-        if step % 250 == 0 or done >= 1:
+        if step % 250 == 0:
             print(f"Step {step}: loss {np.mean(losses[-250:]):.3f}", flush=True)
-            np.savez(
-                out, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()}
-            )
-        if done >= 1:
-            return
-
-
-def noises(folders: Sequence[Path]) -> list[np.ndarray]:
-    found = sorted(path for folder in folders for path in folder.rglob("background_noise/*.wav"))
-    return [corpus.read(path, 60) for path in found]
 
 
 def main() -> None:
@@ -106,22 +93,27 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="clean recordings of single words")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=7000)
+    parser.add_argument("--steps", type=int, default=20_000, help="for each network")
     parser.add_argument("--start", type=Path, help="weights to go on from")
-    parser.add_argument("--minutes", type=float, default=np.inf, help="a limit on the training")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(options.seed)
-    takes = corpus.gather(options.folders, np.random.default_rng(options.seed))
-    if not takes:
+    found = corpus.gather(options.folders, np.random.default_rng(options.seed))
+    if not found.takes:
         raise SystemExit("Those folders hold no WAV, FLAC or OGG file with a clean word.")
-    print(f"Labelled {len(takes)} words.")
-    scenes = Scenes(takes, noises(options.folders), options.seed)
-    weights = first_weights()
-    if options.start:
-        weights = {name: torch.tensor(w).float() for name, w in np.load(options.start).items()}
-    train(scenes, weights, options.steps, options.out, options.minutes)
+    print(
+        f"Labelled {len(found.takes)} words, and found {len(found.rooms)} stretches of room noise."
+    )
+    start = dict(np.load(options.start)) if options.start else {}
+    trained = []
+    for number, readings in enumerate(READINGS):
+        weights = {name: torch.tensor(w[number]).float() for name, w in start.items()}
+        trained.append(weights or first_weights())
+        seed = len(READINGS) * options.seed + number
+        train(Scenes(found, seed, readings), trained[-1], options.steps, seed)
+    stacked = {name: torch.stack([own[name] for own in trained]) for name in trained[0]}
+    np.savez(options.out, **{name: w.detach().half().numpy() for name, w in stacked.items()})
 
 
 if __name__ == "__main__":
