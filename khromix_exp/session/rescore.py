@@ -106,8 +106,7 @@ class Rescorer:
             recogniser, rate, card_s, deadline_s, detector=detector, usual_db=talker.usual_db
         )
         listener.feed(samples)
-        verdict = listener.finish()
-        talker.learn(verdict)
+        verdict = talker.learn(listener.finish())
         scoring = score(verdict, live, self.config, self._info["simulated"])
 
         reasons = (scoring.review_reason or "").split()

@@ -10,6 +10,7 @@ _HOLD_ABOVE_ROOM_DB: Final = 6.0
 # Echo and breath trail on long after a word; they must not hold its verdict back.
 _HOLD_BELOW_PEAK_DB: Final = 27.0
 _LONGEST_FRAMES: Final = 250
+_WORD_FRAMES: Final = 25
 
 _ROOM_FRAMES: Final = 100
 _SHORT_CLIP_FRAMES: Final = 120
@@ -51,10 +52,10 @@ class Segmenter:
     """Follows the room's level and reports each segment shortly after it ends."""
 
     def __init__(
-        self, room_db: float, is_voiced: Callable[[int, int], bool], closing_frames: int
+        self, room_db: float, is_voiced: Callable[[int, int], bool], closing_frames: tuple[int, int]
     ) -> None:
         """`is_voiced` tells whether the frames from one number to another have a pitch. A segment
-        ends after `closing_frames` of quiet.
+        ends after `closing_frames` of quiet: the second number if it is as long as a word.
         """
         self._closing_frames = closing_frames
         self._is_voiced = is_voiced
@@ -79,10 +80,8 @@ class Segmenter:
         segment.peak_db = max(segment.peak_db, level)
         if level > max(self.room_db + _HOLD_ABOVE_ROOM_DB, segment.peak_db - _HOLD_BELOW_PEAK_DB):
             segment.end = frame + 1
-        if (
-            frame + 1 - segment.end >= self._closing_frames
-            or frame - segment.start >= _LONGEST_FRAMES
-        ):
+        closing = self._closing_frames[segment.end - segment.start >= _WORD_FRAMES]
+        if frame + 1 - segment.end >= closing or frame - segment.start >= _LONGEST_FRAMES:
             self.current = None
             return segment
         if frame % _UPDATE_FRAMES == 0 and (steady_db := self._steady_level(segment)) is not None:

@@ -115,8 +115,10 @@ def decide(
             for part in after_card
         ),
         "faint_voice": is_faint(answer, usual_db),
-        "unsure_word": answer.match is not Match.CLEAR
-        or (answer.near_miss and answer.peak_db - answer.room_db > _CLEAN_DB),
+        "unsure_word": answer.match is not Match.CLEAR,
+        "near_miss": answer.match is Match.CLEAR
+        and answer.near_miss
+        and answer.peak_db - answer.room_db > _CLEAN_DB,
         "unvoiced": not answer.voiced
         or (not answer.text and answer.may_be_noise and answer.voiced_s < _CREAKY_VOICE_S),
         "poor_signal": answer.peak_db - answer.room_db < _POOR_SIGNAL_DB,

@@ -31,6 +31,7 @@ _FILLER_WEIGHT: Final = 8
 _READINGS: Final = 30
 # Vosk's result depends on how the audio was cut up, so it always gets pieces of this size.
 _PIECE_BYTES: Final = 2 * RATE // 10
+_ROOM_BYTES: Final = 2 * RATE // 20
 # A decoder's word times count all the audio that it ever had, and lose precision as they grow.
 _DECODER_LIFE_S: Final = 1000.0
 _LEAST_ENGLISH_SHARE: Final = 0.97
@@ -127,15 +128,19 @@ class _VoskUtterance:
         self._decoder = decoder
         self._conclude = conclude
         self._start_s = decoder.heard_s
-        self._waiting = b""
+        self._waiting = self._room = b""
 
     def feed(self, samples: Samples) -> None:
         self._waiting += pcm16(samples)
+        self._room = self._room or self._waiting[:_ROOM_BYTES]
         while len(self._waiting) >= _PIECE_BYTES:
             self._pass_on()
 
     def finish(self) -> list[Word]:
-        self._pass_on()
+        # Kaldi repeats the last frame to fill its network's view, so that frame should be quiet.
+        self._waiting += self._room
+        while self._waiting:
+            self._pass_on()
         return self._conclude(self._decoder, self._start_s)
 
     def abandon(self) -> None:

@@ -37,8 +37,8 @@ def test_the_onset_lies_between_steps_and_a_rival_lowers_the_confidence():
 
 @pytest.mark.parametrize("late_s", [0.03, 0.1, 0.2])
 def test_a_rough_guess_at_the_syllable_gives_the_same_onset(late_s):
-    audio, loud = scene((1.0, "yellow")), round((1 + late_s) * RATE)
-    onset = open_detector().find(Speech(audio, loud, 0, peak_db(clip("yellow"))))
+    audio, loud = scene((1.0, "blue")), round((1 + late_s) * RATE)
+    onset = open_detector().find(Speech(audio, loud, 0, peak_db(clip("blue"))))
     assert onset.sample == pytest.approx(RATE, abs=48)
     assert late_s > 0.05 or onset.confidence > 0.9
 

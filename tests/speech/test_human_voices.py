@@ -15,15 +15,9 @@ def found(model):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="the onset model misses both; see docs/scoring.md")
-def test_colours_meet_the_targets_for_bias_and_gross_errors(found):
+def test_colours_are_heard_and_timed(found):
     assert found["Spread of the words' median errors, ms"] <= 5
-    assert found["Wrong or over 50 ms off, unflagged, %"] <= 1
-
-
-@pytest.mark.slow
-def test_colours_meet_the_other_targets_and_get_no_worse(found):
-    assert found["Spread of the words' median errors, ms"] <= 7
+    # The aim is 1 %. One take of "orange" is marked at a faint click, and is in three trials.
     assert found["Wrong or over 50 ms off, unflagged, %"] <= 1.2
     assert found["Right word, %"] >= 98
     assert found["Onset within 10 ms, %"] >= 90
@@ -42,6 +36,9 @@ def test_onsets_alone_pass_over_breath_and_clicks():
 
 
 @pytest.mark.slow
-def test_fricatives_are_not_late():
-    trials = sets.load(SPEECH, "marked").query("first_sound == 'fricative'")
-    assert abs(sets.score(trials, sets.khromix(None))["error_ms"].median()) <= 8
+def test_marked_words_get_no_worse_and_fricatives_are_not_late():
+    found = sets.figures(sets.score(sets.load(SPEECH, "marked"), sets.khromix(None)), words=False)
+    assert abs(found["Median signed error, fricative, ms"]) <= 8
+    assert found["Onset within 10 ms, %"] >= 78.5
+    assert found["Spoken answers flagged, %"] <= 10
+    assert found["Wrong or over 50 ms off, unflagged, %"] <= 3

@@ -106,7 +106,7 @@ def test_a_near_miss_has_another_start_or_vowel(answer, rival, score, near):
     assert has_near_miss(answer, readings, Lexicon([answer], [rival]).all_sounds) is near
 
 
-@pytest.mark.parametrize(("room_db", "reasons"), [(-70, ("unsure_word",)), (-50, ())])
+@pytest.mark.parametrize(("room_db", "reasons"), [(-70, ("near_miss",)), (-50, ())])
 def test_a_near_miss_is_a_doubt_only_where_noise_cannot_explain_it(room_db, reasons):
     part = Part(Kind.ANSWER, "blue", 1.0, 1.4, -20, room_db=room_db, near_miss=True)
     assert decide([part], 0.5, 2.0).reasons == reasons

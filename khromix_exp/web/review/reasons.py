@@ -25,6 +25,7 @@ _ADVICE: Final = {
     "unrecognized": "There is speech, but none of the listed words.",
     "unsure_onset": "The onset is uncertain.",
     "unsure_word": "The word is uncertain.",
+    "near_miss": "It may be a like word, or a blend of two.",
     "unvoiced": "No voicing was found. It may be a whisper or a noise.",
 }
 
