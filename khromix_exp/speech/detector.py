@@ -1,6 +1,6 @@
 """Where a word starts: the trained model, with or without a lab's calibration.
 
-The model is three networks, each trained apart. Where they differ, its confidence is low.
+The model is three networks. Where they differ, its confidence is low.
 """
 
 import hashlib

@@ -57,7 +57,7 @@ class Segmenter:
         """`is_voiced` tells whether the frames from one number to another have a pitch. A segment
         ends after `closing_frames` of quiet: the second number if it is as long as a word.
         """
-        self._closing_frames = closing_frames
+        self._closing_frames, self._word_closing_frames = closing_frames
         self._is_voiced = is_voiced
         self.current: Segment | None = None
         self.first_room_db = room_db
@@ -80,7 +80,8 @@ class Segmenter:
         segment.peak_db = max(segment.peak_db, level)
         if level > max(self.room_db + _HOLD_ABOVE_ROOM_DB, segment.peak_db - _HOLD_BELOW_PEAK_DB):
             segment.end = frame + 1
-        closing = self._closing_frames[segment.end - segment.start >= _WORD_FRAMES]
+        is_word = segment.end - segment.start >= _WORD_FRAMES
+        closing = self._word_closing_frames if is_word else self._closing_frames
         if frame + 1 - segment.end >= closing or frame - segment.start >= _LONGEST_FRAMES:
             self.current = None
             return segment

@@ -63,8 +63,7 @@ def chosen(folders: Sequence[Path], rng: np.random.Generator) -> Iterator[tuple[
         yield from (group[place] for place in sorted(rng.permutation(len(group))[:share]))
 
 
-def take(path: Path, known: FirstSound) -> Take | None:
-    samples = read(path)
+def take(path: Path, samples: Samples, known: FirstSound) -> Take | None:
     found = label(samples, known) if len(samples) > 200 * MS else None
     if found is None:
         return None
@@ -85,9 +84,8 @@ def take(path: Path, known: FirstSound) -> Take | None:
     return Take(path.as_posix(), whole.astype(np.float16), moved)
 
 
-def room(path: Path) -> np.ndarray | None:
+def room_noise(samples: Samples) -> np.ndarray | None:
     """Return the quietest part of a recording, if no word is in it: a real room's real noise."""
-    samples = read(path)
     levels = frame_levels(samples)
     if len(levels) < 2 * ROOM_FRAMES:
         return None
@@ -102,11 +100,13 @@ def room(path: Path) -> np.ndarray | None:
 
 
 def gather(folders: Sequence[Path], rng: np.random.Generator) -> Corpus:
-    files = list(chosen(folders, rng))
+    takes, rooms = [], []
+    for path, known in chosen(folders, rng):
+        samples = read(path)
+        if made := take(path, samples, known):
+            takes.append(made)
+        if (quiet := room_noise(samples)) is not None:
+            rooms.append(quiet)
     long_noises = sorted(p for folder in folders for p in folder.rglob("background_noise/*.wav"))
     noises = [read(path, 60) for path in long_noises]
-    return Corpus(
-        [made for path, known in files if (made := take(path, known))],
-        [found for path, _ in files if (found := room(path)) is not None]
-        + [noise / noise.std() for noise in noises] * LONG_NOISE_WEIGHT,
-    )
+    return Corpus(takes, rooms + [noise / noise.std() for noise in noises] * LONG_NOISE_WEIGHT)

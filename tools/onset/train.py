@@ -20,7 +20,7 @@ BATCH = 32
 FRESH, KEPT = 12, 6000
 MARK_WEIGHTS = torch.tensor([1.0, 0.12, 0.12])
 # Each network's shares of the strict, the middle and the generous reading of the labels.
-READINGS = ((0.25, 0.5, 0.25), (0.45, 0.45, 0.1), (0.25, 0.5, 0.25))
+READING_SHARES = ((0.25, 0.5, 0.25), (0.45, 0.45, 0.1), (0.25, 0.5, 0.25))
 MATRIX_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.02
 
 
@@ -107,10 +107,10 @@ def main() -> None:
     )
     start = dict(np.load(options.start)) if options.start else {}
     trained = []
-    for number, readings in enumerate(READINGS):
+    for number, readings in enumerate(READING_SHARES):
         weights = {name: torch.tensor(w[number]).float() for name, w in start.items()}
         trained.append(weights or first_weights())
-        seed = len(READINGS) * options.seed + number
+        seed = len(READING_SHARES) * options.seed + number
         train(Scenes(found, seed, readings), trained[-1], options.steps, seed)
     stacked = {name: torch.stack([own[name] for own in trained]) for name in trained[0]}
     np.savez(options.out, **{name: w.detach().half().numpy() for name, w in stacked.items()})
