@@ -15,9 +15,15 @@ def found(model):
 
 
 @pytest.mark.slow
+@pytest.mark.xfail(strict=True, reason="the onset model misses it; see docs/scoring.md")
+def test_colours_meet_the_target_for_gross_errors(found):
+    assert found["Wrong or over 50 ms off, unflagged, %"] <= 1
+
+
+@pytest.mark.slow
 def test_colours_are_heard_and_timed(found):
     assert found["Spread of the words' median errors, ms"] <= 5
-    # The aim is 1 %. One take of "orange" is marked at a faint click, and is in three trials.
+    # One take of "orange" is marked at a faint click, and is in three trials.
     assert found["Wrong or over 50 ms off, unflagged, %"] <= 1.2
     assert found["Right word, %"] >= 98
     assert found["Onset within 10 ms, %"] >= 90

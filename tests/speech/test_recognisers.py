@@ -12,7 +12,7 @@ from khromix_exp.speech.recogniser import Match, Word
 from khromix_exp.speech.sphinx_recogniser import SphinxRecogniser
 from khromix_exp.speech.verdict import decide
 from khromix_exp.speech.vosk_recogniser import VoskRecogniser
-from tests.speech.scenes import WORDS, hear, scene
+from tests.speech.scenes import WORDS, clip, hear, scene
 
 
 def test_unknown_words_are_named(model):
@@ -81,10 +81,12 @@ def test_choosing_among_readings(scores, text, match):
     assert (word.text, word.match) == (text, match)
 
 
-def test_pocketsphinx_hears_a_word_that_seems_to_end_before_its_k():
+@pytest.mark.parametrize("kept_s", [0.32, 1.0], ids=["cut before the k", "whole"])
+def test_pocketsphinx_hears_a_word_that_seems_to_end_before_its_k(kept_s):
     recogniser = SphinxRecogniser(["red", "green", "pink"])
+    pink = clip("pink", 44_100)[: round(kept_s * 44_100)]
     for shift in range(10):
-        audio = scene((1 + shift / 1000, "pink"), room_db=-65, rate=44_100)
+        audio = scene((1 + shift / 1000, pink), room_db=-65, rate=44_100)
         verdict = hear(recogniser, audio, rate=44_100)
         assert (verdict.response, verdict.reasons) == ("pink", ())
 

@@ -42,7 +42,7 @@ def test_a_gate_that_opens_late_is_named(shut):
     assert "noise_gate" in hear(None, audio).reasons
 
 
-def test_a_soft_start_that_opens_a_gate_is_timed_or_flagged():
+def test_a_soft_start_that_opens_a_gate_is_flagged():
     murmur = vowel(0.13, -49, harmonics=2)
     audio = scene((1.0, murmur), (1.13, vowel(0.3, -20)), room_db=-65)
     audio[:RATE] = 0
